@@ -15,6 +15,20 @@ from tests.conftest import shared  # noqa: F401
 from tests.fitting.tables import many_levels, mean_auc, outcome, public_table, rare_events, risk_by
 
 TABLES = ["german", "hmeq", "parole", "bfi", "breast_cancer", "diabetes", "rare_events", "many_levels"]
+UNTUNED = ["anes96", "fair", "randhie"]
+
+
+def untuned_table(name):
+    """Tables that played no part in choosing the defaults: a small one, one with 200 levels, and one of rare events."""
+    frame = pl.from_pandas(getattr(pytest.importorskip("statsmodels.api").datasets, name).load_pandas().data)
+    if name == "anes96":
+        return frame.drop("PID", "vote").with_columns(y=frame["vote"].cast(pl.Int8))
+    if name == "randhie":
+        return frame.drop("mdvis").with_columns(y=(frame["mdvis"] >= 20).cast(pl.Int8))
+    work = ["occupation", "occupation_husb", "educ"]
+    return frame.select(
+        pl.exclude("affairs", *work), work=pl.concat_str(work, separator="/"), y=(pl.col("affairs") > 0).cast(pl.Int8)
+    )
 
 
 @pytest.fixture
@@ -30,6 +44,8 @@ def table(request):
             return rare_events()
         case "many_levels":
             return many_levels()
+        case name if name in UNTUNED:
+            return untuned_table(name)
         case name:
             return public_table(request.getfixturevalue("shared"), name)
 
@@ -93,7 +109,7 @@ MODELS = {
 
 
 @pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("table", TABLES, indirect=True)
+@pytest.mark.parametrize("table", [*TABLES, *UNTUNED], indirect=True)
 def test_accuracy(table, model, request):
     if scaled(100) < 100 and len(table) > 700:
         pytest.skip("a scaled-down run keeps to the small tables")

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from fastscore.exchange import to_sql as to_sql
     from fastscore.fitting import best_cuts as best_cuts
     from fastscore.fitting import fit as fit
+    from fastscore.report.data import to_json as to_json
+    from fastscore.report.forms import to_html as to_html
+    from fastscore.report.forms import to_text as to_text
     from fastscore.scoring import score as score
 
 # Each name loads on first use, so that scoring never pays for numba or scikit-learn.
@@ -47,6 +50,9 @@ _HOMES = {
     "from_pmml": "exchange",
     "from_optbinning": "exchange",
     "from_scorecardpy": "exchange",
+    "to_text": "report.forms",
+    "to_html": "report.forms",
+    "to_json": "report.data",
 }
 
 __all__ = ["CardError", "DataError", "FastscoreError", "GateError", "UsageError"]

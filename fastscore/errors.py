@@ -1,5 +1,8 @@
 """The errors that users meet. Each message names the place, the cause and the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FastscoreError(Exception):
     """Any failure that fastscore can explain."""
@@ -9,6 +12,10 @@ class FastscoreError(Exception):
 
 class DataError(FastscoreError):
     """The data cannot be read, scored or written."""
+
+
+class ColumnError(DataError):
+    """A column does not suit the card. The plan that finds this knows no file: `columns_of` adds it."""
 
 
 class UsageError(FastscoreError):
@@ -25,3 +32,11 @@ class GateError(FastscoreError):
     """A quality gate stopped the job."""
 
     exit_status = 3
+
+
+@contextmanager
+def columns_of(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ColumnError as error:
+        raise DataError(f"{place}: {error}") from None

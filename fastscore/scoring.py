@@ -1,6 +1,6 @@
 """`score`: add a card's outputs to a frame, and give it back in kind."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Unpack
 
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from fastscore import sources
 from fastscore.card import Cards, as_cards
 from fastscore.engine import kept_names, with_scores
+from fastscore.errors import columns_of
 from fastscore.sources.options import ReadOptions
 
 
@@ -26,6 +27,7 @@ def score(
     A LazyFrame stays lazy. A Polars DataFrame, an Arrow table and a pandas frame come back in kind, and paths as a
     Polars DataFrame. No value raises: a row that cannot be scored has a null `score`, and `unscored` says why.
     """
+    sources.check_options(score, read, frame)
     cards = as_cards(card)
     keep = [keep] if isinstance(keep, str) else keep
 
@@ -39,8 +41,10 @@ def score(
     if not sources.is_frame(frame):
         from fastscore.sources.text import originals
 
-        scans = sources.scans(frame, cards, keep or (), **read)
-        parts = [query(scan, keep, originals=originals(scan.collect_schema())) for scan in scans]
+        parts = {}
+        for path, scan in sources.scans(frame, cards, keep or (), **read).items():
+            with columns_of(path):
+                parts[path] = query(scan, keep, originals=originals(scan.collect_schema()))
         with sources.reading(frame, **read):
             return pl.concat(_in_one_schema(parts)).collect()
 
@@ -65,8 +69,8 @@ def score(
     return pd.concat([frame if keep is None else frame[kept], new], axis=1)
 
 
-def _in_one_schema(parts: Sequence[pl.LazyFrame]) -> Iterator[pl.LazyFrame]:
-    schemas = [part.collect_schema() for part in parts]
+def _in_one_schema(parts: Mapping[str, pl.LazyFrame]) -> Iterator[pl.LazyFrame]:
+    schemas = {path: part.collect_schema() for path, part in parts.items()}
     wide = sources.widen(schemas)
-    for part, schema in zip(parts, schemas, strict=True):
-        yield part.select(sources.widened(name, schema.get(name), type) for name, type in wide.items())
+    for path, part in parts.items():
+        yield part.select(sources.widened(name, schemas[path].get(name), type) for name, type in wide.items())

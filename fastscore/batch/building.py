@@ -18,11 +18,9 @@ from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout, layout_of
 from fastscore.batch.pieces import Piece, Written, as_note, from_notes, place, reusable
 from fastscore.batch.sinks import Sink
-from fastscore.batch.summary import Summary, counts_of
-from fastscore.batch.tally import total
+from fastscore.batch.summary import Summary, summarise
 from fastscore.batch.units import joined, units_of
 from fastscore.batch.worker import merge, score_unit
-from fastscore.engine import Counts
 from fastscore.errors import DataError
 from fastscore.sources import SourceFile
 from fastscore.sources.files import STDIN
@@ -43,26 +41,24 @@ class Build:
         self, files: Sequence[SourceFile], existing: Existing | None, previous: record.Fields | None, started: float
     ) -> Summary:
         kept = reusable(record.intact(previous, existing), files) if previous and existing else []
-        if previous and existing and _up_to_date(previous, existing, kept, files):
-            pieces, counts, reused = kept, self._judged(kept, files), len(files)
-        else:
-            pieces, counts, reused = self._rebuild(self._described(files), kept, previous)
         before = {entry["path"] for piece in previous["pieces"] for entry in piece["inputs"]} if previous else set()
-        return Summary(
-            out=self.out,
-            rows=counts[self.job.cards[0].name].rows,
-            scored=sum(card.scored for card in counts.values()),
-            missing=sum(card.missing for card in counts.values()),
-            invalid=sum(card.invalid for card in counts.values()),
-            other=sum(card.other for card in counts.values()),
-            cards=counts,
-            empty_keys=sum(output.empty_keys for piece in pieces for output in piece.outputs),
-            files=len(files),
-            files_scored=len(files) - reused,
-            files_reused=reused,
-            files_removed=len(before - {file.path for file in files}),
-            seconds=time.perf_counter() - started,
-        )
+        removed = len(before - {file.path for file in files})
+
+        def judged(pieces: Sequence[Piece], files: Sequence[SourceFile], reused: int) -> Summary:
+            summary = summarise(self.out, self.job.cards, pieces, reused, removed, time.perf_counter() - started)
+            self.gates.judge(self.job, summary, pieces, files)
+            return summary
+
+        if previous and existing and _up_to_date(previous, existing, kept, files):
+            return judged(kept, files, len(files))
+        files = self._described(files)
+        layout = layout_of(self.job, files, self.out, file_format(self.out))
+        layout = replace(layout, schema=self.destination.storable(layout.schema))
+        recipe = record.recipe_of(self.request, layout)
+        pieces, reused = self._pieces(files, layout, recipe, kept if previous and previous["recipe"] == recipe else ())
+        summary = judged(pieces, files, reused)
+        self._commit(pieces, layout, recipe)
+        return replace(summary, seconds=time.perf_counter() - started)
 
     def _described(self, files: Sequence[SourceFile]) -> list[SourceFile]:
         files = sources.describe(files, **self.job.read)
@@ -73,24 +69,19 @@ class Build:
             self.job = replace(self.job, frame=self.job.scan(files))  # opening a workbook reads it: do that once
         return files
 
-    def _rebuild(
-        self, files: Sequence[SourceFile], kept: Sequence[Piece], previous: record.Fields | None
-    ) -> tuple[list[Piece], dict[str, Counts], int]:
-        layout = layout_of(self.job, files, self.out, file_format(self.out))
-        layout = replace(layout, schema=self.destination.storable(layout.schema))
-        recipe = record.recipe_of(self.request, layout)
+    def _pieces(
+        self, files: Sequence[SourceFile], layout: Layout, recipe: str, kept: Sequence[Piece]
+    ) -> tuple[list[Piece], int]:
+        """All of the new output in row order, and how many files were not scored again."""
         if self.incremental:
             resumed = from_notes(recipe, self.destination.resume(), self.destination.staged())
-            kept = reusable([*resumed, *(kept if previous and previous["recipe"] == recipe else ())], files)
+            kept = reusable([*resumed, *kept], files)
         else:
             self.destination.reset()
         reused = {entry.path for piece in kept for entry in piece.inputs}
         pieces = [*kept, *self._score([file for file in files if file.path not in reused], layout, recipe)]
         order = {file.path: index for index, file in enumerate(files)}
-        pieces.sort(key=lambda piece: order[piece.inputs[0].path])
-        counts = self._judged(pieces, files)
-        self._commit(pieces, layout, recipe)
-        return pieces, counts, len(reused)
+        return sorted(pieces, key=lambda piece: order[piece.inputs[0].path]), len(reused)
 
     def _score(self, files: Sequence[SourceFile], layout: Layout, recipe: str) -> list[Piece]:
         one_file, repartitioned = bool(file_format(self.out)), bool(self.job.partition_by)
@@ -113,11 +104,6 @@ class Build:
         work = partial(score_unit, self.job, layout, self._sink(layout, whole_output=len(units) == 1))
         run_units(work, units, finished, self.cluster)
         return pieces
-
-    def _judged(self, pieces: Sequence[Piece], files: Sequence[SourceFile]) -> dict[str, Counts]:
-        counts = counts_of(self.job.cards, total(piece.counts for piece in pieces))
-        self.gates.judge(self.job, counts, pieces, files)
-        return counts
 
     def _commit(self, pieces: list[Piece], layout: Layout, recipe: str) -> None:
         one_name = self.out.rpartition("/")[2] if file_format(self.out) else None

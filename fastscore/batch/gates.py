@@ -7,6 +7,7 @@ from itertools import islice
 from fastscore import engine
 from fastscore.batch.job import Job
 from fastscore.batch.pieces import Piece
+from fastscore.batch.summary import Summary
 from fastscore.card import Card
 from fastscore.engine import Counts
 from fastscore.errors import GateError, UsageError
@@ -20,6 +21,12 @@ _VALUES_SHOWN = 3
 _LONGEST_VALUE = 60
 
 
+class RunStopped(GateError):
+    """`summary` counts the output that was not published."""
+
+    summary: Summary
+
+
 @dataclass(frozen=True)
 class Gates:
     max_invalid: float
@@ -30,18 +37,18 @@ class Gates:
             if share is not None and not 0 <= share <= 1:
                 raise UsageError(f"{flag} is a share from 0 to 1, such as 0.05, and not {share}.")
 
-    def judge(
-        self, job: Job, counts: Mapping[str, Counts], pieces: Sequence[Piece], files: Sequence[SourceFile]
-    ) -> None:
+    def judge(self, job: Job, summary: Summary, pieces: Sequence[Piece], files: Sequence[SourceFile]) -> None:
         lines: list[str] = []
         for card in job.cards:
-            found = counts[card.name]
+            found = summary.cards[card.name]
             if found.rows and found.invalid / found.rows > self.max_invalid:
                 lines += self._invalid(job, card, found, pieces, files)
             elif found.rows:
                 lines += self._missing(card, found)
         if lines:
-            raise GateError("\n".join([*lines, "Nothing was published."]))
+            error = RunStopped("\n".join([*lines, "Nothing was published."]))
+            error.summary = summary
+            raise error
 
     def _invalid(
         self, job: Job, card: Card, found: Counts, pieces: Sequence[Piece], files: Sequence[SourceFile]
@@ -64,7 +71,10 @@ class Gates:
                 yield from lines
         if len(items) > _ITEMS_SHOWN:
             yield f"  and {len(items) - _ITEMS_SHOWN:,} more items"
-        yield "Mend the data or the card, or raise --max-invalid to write such rows without a score."
+        yield (
+            "Mend the data or the card (a code for a missing value goes in its `missing_values`), "
+            "or raise --max-invalid to write such rows without a score."
+        )
 
     def _missing(self, card: Card, found: Counts) -> Iterator[str]:
         items = _worst({name: item.missing for name, item in found.items.items()})

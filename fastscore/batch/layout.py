@@ -9,7 +9,7 @@ from fastscore import sources
 from fastscore.batch import hive
 from fastscore.batch.job import FILE, Job
 from fastscore.batch.sinks import is_coded_text
-from fastscore.errors import DataError, UsageError
+from fastscore.errors import UsageError, columns_of
 from fastscore.sources import SourceFile
 from fastscore.sources.hive import key_root, keys_of
 from fastscore.sources.widening import widened
@@ -31,28 +31,26 @@ class Layout:
 def layout_of(job: Job, files: Sequence[SourceFile], out: str, file_format: str | None) -> Layout:
     """Plan the cards against each distinct schema, so that any fault is found now."""
     keys = [] if file_format else list(job.partition_by or _shared_keys(files))
-    schemas = []
+    schemas = {}
     for file in {repr((file.schema or file.path, file.key_names)): file for file in _firsts(files)}.values():
         lazy = job.scan([file])
-        try:
+        with columns_of(file.path):
             schema = job.scored(lazy, [file], keys).rows.collect_schema()
-        except DataError as error:
-            raise DataError(f"{file.path}: {error}") from None
         for name in keys:
             if name not in schema:
                 raise UsageError(f"--partition-by {name}: neither {file.path} nor the scores have that column.")
-        schemas.append(schema)
+        schemas[file.path] = schema
     whole = sources.widen(schemas)
     # Columns that only later files have still come before the outputs.
-    outputs = set(schemas[-1]) - set(lazy.collect_schema() if job.keep is None else job.keep)
+    outputs = set(schema) - set(lazy.collect_schema() if job.keep is None else job.keep)
     whole.update({name: pl.String() for name in outputs if whole[name] == pl.Enum})
     columns = {name: whole[name] for name in sorted(whole, key=outputs.__contains__) if name not in (*keys, FILE)}
     if not columns:
         raise UsageError("--partition-by leaves no column for the files. Name fewer.")
     for name in job.partition_by:
         hive.check_key(name, whole[name])
-    if file_format == "csv":
-        _check_flat(columns)
+    if file_format in ("csv", "xlsx"):
+        _check_flat(columns, file_format)
     named = _keys_named_by(out, keys, files)
     return Layout(pl.Schema(columns), pl.Schema({name: whole[name] for name in keys if name not in named}))
 
@@ -79,9 +77,10 @@ def _keys_named_by(out: str, keys: Sequence[str], files: Sequence[SourceFile]) -
     return [name for name, _ in named]
 
 
-def _check_flat(columns: dict[str, pl.DataType]) -> None:
+def _check_flat(columns: dict[str, pl.DataType], file_format: str) -> None:
     for name, dtype in columns.items():
         if dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object):
             raise UsageError(
-                f"CSV cannot hold the column {name!r} ({dtype}). Leave it out with --keep, or write Parquet."
+                f"{file_format.upper()} cannot hold the column {name!r} ({dtype}). "
+                "Leave it out with --keep, or write Parquet."
             )

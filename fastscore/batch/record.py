@@ -72,7 +72,7 @@ def admit(
         return None
     record: Fields = json.loads(existing.record)
     if difference := _difference(record, request):
-        raise UsageError(f"--incremental cannot update {out}: {difference}. Pass --overwrite to score it all again.")
+        raise UsageError(f"--incremental cannot update {out}: {difference}. Pass --overwrite in its place, once.")
     return record
 
 

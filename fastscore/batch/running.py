@@ -19,7 +19,7 @@ from fastscore.card import Cards, as_cards
 from fastscore.errors import DataError, UsageError
 from fastscore.sources import Data, Paths, ReadOptions, SourceFile
 from fastscore.sources.failures import READ_ERRORS
-from fastscore.sources.files import STDIN
+from fastscore.sources.files import FRAME, STDIN
 from fastscore.sources.secrets import cause_of, refuse_credentials
 
 
@@ -44,14 +44,15 @@ def run(
 ) -> Summary:
     """Score `data` (files, folders, globs, URLs or a frame) with one or more cards, and publish it as `out`.
 
-    An `out` that ends in .parquet or .csv is one file, `-` is CSV on standard output, and any other is a directory
-    that keeps the input's Hive partitions. It appears only when it is complete and has passed the gates:
+    An `out` that ends in .parquet, .csv or .xlsx is one file, `-` is CSV on standard output, and any other is a
+    directory that keeps the input's Hive partitions. It appears only when it is complete and has passed the gates:
     `max_invalid` bounds the share of rows with an invalid value, and `max_missing` each item's missing share.
 
     An existing `out` is refused, unless `overwrite` replaces it or `incremental` scores only new and changed files.
     `cluster` is a Dask scheduler's address, or "local". `progress` is called with the input bytes done and to do.
     """
     started = time.perf_counter()
+    sources.check_options(run, read, data)
     out = _path(out)
     gates = Gates(max_invalid, max_missing)
     job = Job(as_cards(card), _names(keep), points, reasons, prefix, _names(partition_by) or (), read)
@@ -60,8 +61,8 @@ def run(
     overlap.check_inputs(out, inputs)
 
     if sources.is_frame(data):
-        (frame,) = sources.scans(data, job.cards, job.keep or ())
-        job, files = replace(job, frame=frame), [SourceFile("The frame", 0, "", kind="text")]
+        (frame,) = sources.scans(data, job.cards, job.keep or ()).values()
+        job, files = replace(job, frame=frame), [SourceFile(FRAME, 0, "", kind="text")]
     else:
         files = sources.list_files(inputs, **read)
         overlap.check_files(out, inputs, (file.path for file in files))

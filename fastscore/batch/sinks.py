@@ -10,6 +10,7 @@ import polars as pl
 
 from fastscore.batch.destinations.marker import BLANK_RECORD
 from fastscore.batch.pieces import Written
+from fastscore.batch.workbook import write_workbook
 from fastscore.sources.stores import polars_access
 from fastscore.sources.text import spreadsheet_safe
 
@@ -30,6 +31,8 @@ class Sink:
         path = f"{self.folder}/{name}"
         if self.file_format == "csv":
             return Written(name, {}, self._stream_csv(rows, path))
+        if self.file_format == "xlsx":
+            return Written(name, {}, write_workbook(rows, path))
         metadata = self._footer | (BLANK_RECORD if self.file_format else {})
         rows.sink_parquet(path, metadata=metadata, engine="streaming", **PARQUET, **self._access)
         return Written(name, {}, self.scan(name).select(pl.len()).collect().item())

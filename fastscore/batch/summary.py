@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from fastscore.batch.tally import ITEM_COUNTS, ROW_COUNTS, Tally
+from fastscore.batch.pieces import Piece
+from fastscore.batch.tally import ITEM_COUNTS, ROW_COUNTS, Tally, total
 from fastscore.card import Card
 from fastscore.engine import Counts, ItemCounts
 
@@ -31,7 +32,29 @@ class Summary:
         return asdict(self)
 
 
-def counts_of(cards: Sequence[Card], tally: Tally) -> dict[str, Counts]:
+def summarise(
+    out: str, cards: Sequence[Card], pieces: Sequence[Piece], reused: int, removed: int, seconds: float
+) -> Summary:
+    counts = _counts_of(cards, total(piece.counts for piece in pieces))
+    files = sum(len(piece.inputs) for piece in pieces)
+    return Summary(
+        out=out,
+        rows=counts[cards[0].name].rows,
+        scored=sum(card.scored for card in counts.values()),
+        missing=sum(card.missing for card in counts.values()),
+        invalid=sum(card.invalid for card in counts.values()),
+        other=sum(card.other for card in counts.values()),
+        cards=counts,
+        empty_keys=sum(output.empty_keys for piece in pieces for output in piece.outputs),
+        files=files,
+        files_scored=files - reused,
+        files_reused=reused,
+        files_removed=removed,
+        seconds=seconds,
+    )
+
+
+def _counts_of(cards: Sequence[Card], tally: Tally) -> dict[str, Counts]:
     """Each card's counts, with the zeros put back."""
     counts = {}
     for card in cards:

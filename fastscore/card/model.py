@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from functools import cached_property
 from os import PathLike
 from typing import Annotated, Any, Literal, Self
@@ -92,6 +92,14 @@ class Card(Part):
         """Every column that the card reads, in order of first use."""
         return tuple(dict.fromkeys(column for name in self.items for column in self.item_columns(name)))
 
+    @property
+    def band_labels(self) -> list[str]:
+        """Each band once, in the card's order."""
+        if isinstance(self.bands, CaseBands):
+            labels = [*(case.label for case in self.bands.cases), self.bands.other_label]
+            return list(dict.fromkeys(label for label in labels if label is not None))
+        return list(dict.fromkeys(self.bands.labels if self.bands else ()))
+
     def input_of(self, column: str) -> Input | None:
         return self._inputs.get(column)
 
@@ -102,9 +110,21 @@ class Card(Part):
     @cached_property
     def rules_hash(self) -> str:
         """A hash of all that decides an output: not of the name, the descriptions or the fit."""
-        rules = {key: value for key, value in self.to_dict().items() if key not in ("name", "description", "fit")}
-        for item in rules["items"].values():
-            item.pop("description", None)
+        return self._hash_without({"name", "description", "fit"})
+
+    @cached_property
+    def score_hash(self) -> str:
+        """A hash of all that decides bins, points and the score: not of bands, the prediction or reasons either."""
+        return self._hash_without(
+            {"name", "description", "fit", "bands", "prediction", "reasons", "reason", "baseline"}
+        )
+
+    def _hash_without(self, keys: Set[str]) -> str:
+        def without(part: dict[str, Any]) -> dict[str, Any]:
+            return {key: value for key, value in part.items() if key not in keys}
+
+        rules = without(self.to_dict())
+        rules["items"] = {name: without(item) for name, item in rules["items"].items()}
         return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:32]
 
     @property

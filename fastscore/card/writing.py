@@ -60,9 +60,13 @@ def to_json(cards: Iterable[Card]) -> str:
     return json.dumps(documents[0] if len(documents) == 1 else documents, indent=2, ensure_ascii=False) + "\n"
 
 
+def content_of(cards: Iterable[Card], path: str | PathLike[str]) -> bytes:
+    return (to_json(cards) if Path(path).suffix.lower() == ".json" else to_yaml(cards)).encode()
+
+
 def save_all(cards: Iterable[Card], path: str | PathLike[str]) -> None:
     """Write cards to one file, which appears whole or not at all."""
-    content = (to_json(cards) if Path(path).suffix.lower() == ".json" else to_yaml(cards)).encode()
+    content = content_of(cards, path)
     if len(content) > MAX_BYTES:
         raise CardError(f"{path} would pass the limit of {MAX_BYTES >> 20} MiB for a card file; use fewer levels")
     write_file(path, content, overwrite=True)

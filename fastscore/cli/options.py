@@ -8,12 +8,33 @@ from typing import Annotated, Any, get_args, get_type_hints
 import typer
 
 from fastscore.errors import UsageError
-from fastscore.sources.options import ReadOptions
+from fastscore.sources.options import ReadOptions, flag_of
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 CardPath = Annotated[str, typer.Argument(metavar="CARD", help="A card file; FILE:NAME picks one card of several.")]
 DataPaths = Annotated[
     list[str], typer.Argument(metavar="DATA...", help="Files, folders or globs; - is standard input.")
+]
+Texts = list[str] | None
+
+
+def option(text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+Event = Annotated[str | None, option("The outcome that counts as yes. Default: 1 or true.", "VALUE")]
+Weights = Annotated[str | None, option("The column of sample weights.", "COL")]
+Columns = Annotated[Texts, option("The predictors. Default: every other column.", "COL,...")]
+Exclude = Annotated[Texts, option("Columns that are no predictors.", "COL,...")]
+Categorical = Annotated[Texts, option("Columns whose numbers are category codes.", "COL,...")]
+Special = Annotated[Texts, option("Codes that get points of their own. Repeatable.", "COL=CODE,...")]
+Signs = Annotated[
+    Texts,
+    option(
+        "What goes with (+) or against (-) the outcome, like sex=female,-age,+income,job=a|b,0:height. "
+        "Every method keeps to them.",
+        "SIGN,...",
+    ),
 ]
 
 
@@ -71,12 +92,8 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
 _REPEATED: dict[Any, str] = {list[str]: "TEXT,...", dict[str, str]: "KEY=VALUE"}
 
 
-def _flag_of(key: str) -> str:
-    return f"--{key.replace('_', '-')}"
-
-
 def _flag(key: str, kind: Any, text: str) -> inspect.Parameter:
-    option = typer.Option(_flag_of(key), help=text, metavar=_REPEATED.get(kind), show_default=False)
+    option = typer.Option(flag_of(key), help=text, metavar=_REPEATED.get(kind), show_default=False)
     annotation = Annotated[(list[str] if kind in _REPEATED else kind) | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
@@ -84,4 +101,4 @@ def _flag(key: str, kind: Any, text: str) -> inspect.Parameter:
 def _converted(key: str, kind: Any, value: Any) -> Any:
     if kind == list[str]:
         return comma_list(value)
-    return key_values(value, _flag_of(key)) if kind == dict[str, str] else value
+    return key_values(value, flag_of(key)) if kind == dict[str, str] else value

@@ -11,7 +11,7 @@ from fastscore.engine.counts import Counts
 from fastscore.engine.program import Program, inline
 from fastscore.engine.scorer import ROWS, scorer
 from fastscore.engine.translate import column
-from fastscore.errors import DataError, UsageError
+from fastscore.errors import ColumnError, UsageError
 from fastscore.plan import plan_card
 
 
@@ -116,7 +116,7 @@ def kept_names(names: Collection[str], keep: Sequence[str] | None, outputs: Coll
     kept = list(names if keep is None else dict.fromkeys(keep))
     if absent := [name for name in kept if name not in names]:
         choices = ", ".join(map(str, islice(names, 30)))
-        raise DataError(f"the data has no column {absent[0]!r} to keep; choose among {choices}")
+        raise ColumnError(f"the data has no column {absent[0]!r} to keep; choose among {choices}")
     if clash := [name for name in kept if name in outputs]:
         raise UsageError(
             f"the data already has a column {clash[0]!r}; name the new columns apart with --prefix, "

@@ -1,7 +1,7 @@
 """Does a card hold together, and how does it meet some data?"""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -11,7 +11,7 @@ import polars as pl
 from fastscore import engine, sources
 from fastscore.card import Card, Cards, as_cards
 from fastscore.card.model import CasesItem, ConditionItem
-from fastscore.errors import CardError, DataError
+from fastscore.errors import CardError, DataError, columns_of
 from fastscore.plan import Bin, Plan, bins_of, plan_card
 from fastscore.sources import Data, ReadOptions
 from fastscore.sources.text import originals
@@ -40,6 +40,7 @@ def check(card: Cards, data: Data | None = None, **read: Unpack[ReadOptions]) ->
     A faulty card raises CardError, and data that it cannot read raises DataError. What is legal but doubtful is a
     row of `flags`.
     """
+    sources.check_options(check, read, data)
     cards = as_cards(card)
     summaries: list[dict[str, Any]] = []
     bins: list[tuple[Any, ...]] = []
@@ -52,10 +53,12 @@ def check(card: Cards, data: Data | None = None, **read: Unpack[ReadOptions]) ->
         parts = sources.scans(data, cards, **read)
         with sources.reading(data, **read):
             for each, summary in zip(cards, summaries, strict=True):
-                outcomes, counts = _count(each, parts)
+                outcomes, counts, bands = _count(each, parts)
                 summary |= outcomes
                 bins += _bin_rows(each, counts, outcomes["rows"])
                 flags += [(each.name, *flag) for flag in _data_flags(each, counts, parts)]
+                if outcomes["scored"] and (empty := [label for label in each.band_labels if label not in bands]):
+                    flags.append((each.name, None, "empty bands", "; ".join(empty)))
     return Check(
         pl.DataFrame(summaries, _CARDS),
         pl.DataFrame(bins, _BINS, orient="row"),
@@ -75,19 +78,23 @@ Counts = dict[str, list[tuple[Bin, int]]]
 Flag = tuple[str | None, str, str]
 
 
-def _count(card: Card, parts: Sequence[pl.LazyFrame]) -> tuple[dict[str, int], Counts]:
+def _count(card: Card, parts: Mapping[str, pl.LazyFrame]) -> tuple[dict[str, int], Counts, set[str]]:
+    """The rows of each outcome and of each bin, and the bands that occur."""
     bins = {name: bins_of(card, name) for name in card.items}
     totals = {name: np.zeros(len(bins[name]), np.int64) for name in card.items}
     outcomes = dict.fromkeys(_OUTCOMES, 0)
-    for part in parts:
-        wanted = engine.coded(card, part).select("unscored", *(engine.column(f"bin_{name}") for name in card.items))
+    bands: set[str] = set()
+    for path, part in parts.items():
+        with columns_of(path):
+            wanted = engine.coded(card, part).select(pl.selectors.matches("^(unscored$|band$|bin_)"))
         for batch in wanted.collect_batches(maintain_order=False):
+            bands.update(batch["band"].unique() if card.bands else ())
             outcomes["rows"] += batch.height
             for cause, rows in batch["unscored"].value_counts().iter_rows():
                 outcomes["scored" if cause is None else cause.partition(":")[0]] += rows
             for name, total in totals.items():
                 total += np.bincount(batch[f"bin_{name}"].to_numpy(), minlength=len(total))
-    return outcomes, {name: list(zip(bins[name], totals[name].tolist(), strict=True)) for name in card.items}
+    return outcomes, {name: list(zip(bins[name], totals[name].tolist(), strict=True)) for name in card.items}, bands
 
 
 def _bin_rows(card: Card, counts: Counts, size: int) -> Iterator[tuple[Any, ...]]:
@@ -105,7 +112,7 @@ def _card_flags(card: Card) -> Iterator[Flag]:
             yield name, "no weight", "its weight is 0, so it can only leave a row unscored"
 
 
-def _data_flags(card: Card, counts: Counts, parts: Sequence[pl.LazyFrame]) -> Iterator[Flag]:
+def _data_flags(card: Card, counts: Counts, parts: Mapping[str, pl.LazyFrame]) -> Iterator[Flag]:
     if not any(rows for bins in counts.values() for _, rows in bins):
         yield None, "no rows", "the data holds no rows"
         return
@@ -136,9 +143,9 @@ def _idle(card: Card, name: str, bins: list[tuple[Bin, int]]) -> Iterator[Flag]:
         yield name, "empty bins", "; ".join(empty[:_MOST_NAMED]) + more
 
 
-def _culprits(card: Card, name: str, parts: Sequence[pl.LazyFrame]) -> str:
+def _culprits(card: Card, name: str, parts: Mapping[str, pl.LazyFrame]) -> str:
     found: Counter[tuple[str, str]] = Counter()
-    for part in parts:
+    for part in parts.values():
         values = engine.invalid_values(card, name, part, originals=originals(part.collect_schema()))
         for column, value, rows in values.iter_rows():
             found[column, value] += rows

@@ -9,7 +9,7 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card
-from fastscore.errors import CardError, DataError, GateError, UsageError
+from fastscore.errors import CardError, DataError, GateError, UsageError, columns_of
 from fastscore.evidence.psi import chance_psi, psi_terms, verdict
 from fastscore.evidence.subgroups import GROUP, Subgroups
 from fastscore.fitting.counting.counts import Variable, coded_variables, training_counts, variables_of
@@ -30,6 +30,7 @@ class Drift:
     rules_hash: str
     reference: str
     """"training" for the card's own counts, else "data"."""
+    where: str | None
     by: str | None
     max_psi: float | None
     counts: dict[str, int]
@@ -64,6 +65,7 @@ def drift(
     column is also compared with the whole reference. A PSI above `max_psi`, overall or in any partition, raises
     a GateError whose attribute `drift` holds the result.
     """
+    sources.check_options(drift, read, data, reference)
     card = as_card(card)
     if max_psi is not None and not 0 <= max_psi < float("inf"):
         raise UsageError(f"--max-psi must be a number of 0 or more, such as 0.25, not {max_psi}.")
@@ -90,6 +92,7 @@ def drift(
         card=card.name,
         rules_hash=card.rules_hash,
         reference="training" if reference is None else "data",
+        where=read.get("where"),
         by=by,
         max_psi=max_psi,
         counts={"rows": psi["rows"][0], "reference_rows": counts["rows"], "unscored": int(found[0][:, -2:].sum())},
@@ -152,11 +155,12 @@ class _Layout:
         return frame.select(self.item.alias("item"), pl.all()).filter(pl.col("rows") + pl.col("reference_rows") > 0)
 
 
-def _count(card: Card, frames: list[pl.LazyFrame], layouts: list[_Layout], groups: Subgroups) -> list[Floats]:
+def _count(card: Card, frames: Mapping[str, pl.LazyFrame], layouts: list[_Layout], groups: Subgroups) -> list[Floats]:
     sums = BinSums({layout.column: len(layout.labels) for layout in layouts})
     kept = [GROUP] if groups.column else []
-    for lazy in frames:
-        coded = coded_variables(card, groups.marked(lazy), kept)
+    for path, lazy in frames.items():
+        with columns_of(path):
+            coded = coded_variables(card, groups.marked(lazy), kept)
         for batch in batches(coded.select(*kept, *(layout.code.alias(layout.column) for layout in layouts))):
             sums.add(batch, groups.code(batch), groups.count, {"rows": None})
     if not all(sums.sums.values()):
@@ -168,7 +172,7 @@ def _reference_counts(card: Card, reference: Data, read: ReadOptions) -> Mapping
     # `where` picks the partitions under test; the reference is read whole.
     read = read | {"where": None}
     with sources.reading(reference, **read):
-        counts = training_counts(card, *sources.scans(reference, [card], **read))
+        counts = training_counts(card, sources.scans(reference, [card], **read))
     if not counts["rows"]:
         raise DataError("The reference has no rows. Give --reference the data to compare with.")
     return counts
@@ -178,7 +182,7 @@ def _stored_counts(card: Card) -> Mapping[str, Any]:
     remedy = "Give the data to compare with as --reference, or fit the card again."
     if card.fit is None or not card.fit.counts:
         raise UsageError(f"Card {card.name!r} holds no training counts. Give the data to compare with as --reference.")
-    if card.fit.rules_hash != card.rules_hash:
+    if card.rules_hash != card.fit.rules_hash and card.score_hash != card.fit.counts.get("score_hash"):
         raise CardError(
             f"Card {card.name!r} was edited after it was fitted, so its training counts are stale. {remedy}"
         )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
-from fastscore import __version__
+from fastscore import __version__, sources
 from fastscore.card import Card, CardLike, as_card
 from fastscore.errors import DataError, UsageError
 from fastscore.exchange.column_types import as_schema, assumed_types, assumptions, named_types
@@ -63,6 +63,7 @@ def export(
     Column types come from `types`, else from `schema` or sample `data`, and are else assumed. `test_rows` names a
     Parquet or CSV file for rows at and beside every boundary, with their expected results.
     """
+    sources.check_options(export, read, data)
     if to not in ("sql", "pmml"):
         raise UsageError(f"--to takes sql or pmml, not {to!r}")
     if to == "pmml" and (dialect, table, keep) != (None, None, None):
@@ -107,8 +108,6 @@ def _planned(card: Card, schema: Schema | None, types: Mapping[str, str]) -> tup
 
 
 def _schema_of(data: "Data", card: Card, keep: Sequence[str], read: ReadOptions) -> Schema:
-    from fastscore import sources
-
     return sources.scan(data, [card], keep, **read).collect_schema()
 
 

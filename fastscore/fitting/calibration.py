@@ -76,6 +76,11 @@ def prediction(table: Expectancy, sample: Sample, common_weight: bool) -> Entry:
     outcome = sample.require_outcome()
     x = table.scores - table.mean_score
     sd = float(np.sqrt(np.average(x * x, weights=table.rows))) if len(x) > 1 else 0.0
+    if not common_weight and x @ (table.sums - table.mean_outcome * table.rows) < -1e-9 * sd * table.rows.sum():
+        raise UsageError(
+            "--no-common-weight holds the slope at 1, but in these data a higher score goes with less of the outcome, "
+            "so the prediction would run backwards; drop it, or name the other outcome with --event"
+        )
     if outcome.binary:
         free = common_weight and sd > 0
         design = np.column_stack([np.ones(len(x)), *([x / sd] if free else [])])

@@ -1,7 +1,7 @@
 """`fit`: prepare the data, let a method draft the items, then calibrate the card and record how it was made."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, Unpack, get_args
 
@@ -11,11 +11,14 @@ from fastscore.errors import DataError, UsageError
 from fastscore.fitting import calibration
 from fastscore.fitting.counting.counts import training_counts
 from fastscore.fitting.data.loading import opened
+from fastscore.fitting.data.outcome import is_text
 from fastscore.fitting.data.sample import Sample, names_of, prepare, without_data
 from fastscore.fitting.data.signs import read_signs
 from fastscore.fitting.draft import Draft, Entry
 from fastscore.fitting.options import FitOptions, Method, MethodOptions, SampleOptions
-from fastscore.sources import Data, ReadOptions
+from fastscore.plan.constants import number_of
+from fastscore.sources import Data, ReadOptions, check_options
+from fastscore.sources.options import flag_of, missing_codes
 
 METHODS: tuple[str, ...] = get_args(Method)
 
@@ -39,15 +42,16 @@ def fit(
     distribution that `drift` needs. `card.fit` says what was chosen, what was left out and why.
     """
     sampling, tuning, read = _sorted_out(options)
+    check_options(fit, read, data)
     if (card is None) == (method is None):
         raise UsageError(f"give either --method ({', '.join(METHODS)}) or a --card to calibrate")
-    if target is None and (card is not None or intercept or not common_weight):
+    if target is None and (intercept or not common_weight):
         raise UsageError("calibrating needs an outcome: name its column with --target")
     given = None if card is None else as_card(card)
     if given is None:
         draft_of, settings = _method(str(method), tuning)
     elif extra := [key for key in (*tuning, *sampling) if key not in ("event", "weights")]:
-        raise UsageError(f"{_flag(extra[0])} chooses or codes items, which --card leaves alone; drop it")
+        raise UsageError(f"{flag_of(extra[0])} chooses or codes items, which --card leaves alone; drop it")
     if "signs" in sampling:
         sampling["signs"] = read_signs(sampling["signs"])
 
@@ -66,7 +70,7 @@ def fit(
             fitted = given.model_copy(update={"name": name or given.name, "fit": None})
         else:
             draft = draft_of(sample)
-            fitted = _assembled(draft, sample, name or str(method))
+            fitted = _with_missing_codes(_assembled(draft, sample, name or str(method)), missing_codes(read), sample)
         if "prediction" in draft.keys:
             if intercept or not common_weight:
                 raise UsageError(f"{method} sets its own scale; drop --intercept and --no-common-weight")
@@ -80,6 +84,7 @@ def fit(
                 "unscored_rows": table.unscored or None,
             }
         settings |= {"weights": sampling.get("weights"), "score_unseen": sample.score_unseen or None}
+        settings["signs"] = [sign.spelt(column) for column, sign in sample.signs.items()] or None
         return _recorded(fitted, method or "calibration", sample, draft, settings, counts=counts)
 
 
@@ -89,6 +94,9 @@ def _sorted_out(options: FitOptions) -> tuple[Any, Any, Any]:
         if key not in FitOptions.__annotations__:
             raise UsageError(f"fit has no option {key!r}{suggestion(key, list(FitOptions.__annotations__))}")
     given = {key: value for key, value in options.items() if value is not None and value is not False}
+    for key in ("special", "cuts", "ranges"):
+        if not isinstance(given.get(key, {}), Mapping):
+            raise UsageError(f"{key} takes a dict of each column's values, such as {key}={{'age': [25, 40]}}")
     sampling, tuning, read = (
         {key: value for key, value in given.items() if key in kind.__annotations__}
         for kind in (SampleOptions, MethodOptions, ReadOptions)
@@ -106,13 +114,9 @@ def _method(method: str, tuning: Entry) -> tuple[Callable[[Sample], Draft], Entr
     _, *parameters = inspect.signature(function).parameters.values()
     defaults = {parameter.name: parameter.default for parameter in parameters}
     if foreign := [key for key in tuning if key not in defaults]:
-        own = f"its own are {', '.join(map(_flag, defaults))}" if defaults else "drop it"
-        raise UsageError(f"{_flag(foreign[0])} is not an option of {method}; {own}")
+        own = f"its own are {', '.join(map(flag_of, defaults))}" if defaults else "drop it"
+        raise UsageError(f"{flag_of(foreign[0])} is not an option of {method}; {own}")
     return lambda sample: function(sample, **tuning), defaults | tuning
-
-
-def _flag(key: str) -> str:
-    return f"--{key.replace('_', '-')}"
 
 
 def _assembled(draft: Draft, sample: Sample, name: str) -> Card:
@@ -124,6 +128,22 @@ def _assembled(draft: Draft, sample: Sample, name: str) -> Card:
     return Card.from_dict({"version": 1, "name": name, "items": draft.items} | draft.keys)
 
 
+def _with_missing_codes(card: Card, codes: Sequence[str], sample: Sample) -> Card:
+    """What was missing in the fit is missing wherever the card is used. A column of numbers can hold only numbers."""
+    if not codes:
+        return card
+    schema, numerals = sample.frame.collect_schema(), [code for code in codes if number_of(code) is not None]
+
+    def own(column: str) -> Sequence[str]:
+        return codes if is_text(schema[column]) else numerals if schema[column].is_numeric() else []
+
+    inputs = [rule.to_dict() | {"missing_values": own(rule.columns[0])} for rule in card.inputs]
+    for listed in dict.fromkeys(map(tuple, (numerals, codes))):
+        columns = [name for name in card.columns if not card.input_of(name) and tuple(own(name)) == listed]
+        inputs += [{"columns": columns, "missing_values": listed}] if columns and listed else []
+    return card.model_copy(update={"inputs": inputs})
+
+
 def _recorded(card: Card, method: str, sample: Sample, draft: Draft, settings: Entry, *, counts: bool) -> Card:
     record = {
         "method": method,
@@ -133,7 +153,7 @@ def _recorded(card: Card, method: str, sample: Sample, draft: Draft, settings: E
         "settings": {key: value for key, value in (settings | draft.settings).items() if value is not None},
         "items": draft.statistics,
         "left_out": sample.left_out | draft.left_out,
-        "counts": training_counts(card, sample.frame.lazy()) if counts else None,
+        "counts": training_counts(card, {"The data": sample.frame.lazy()}) if counts else None,
         "rules_hash": card.rules_hash,
     }
     return card.model_copy(update={"fit": record})

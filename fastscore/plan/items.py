@@ -8,7 +8,7 @@ from fastscore.card import Card
 from fastscore.card.expressions import parse
 from fastscore.card.model import Input, LinearItem
 from fastscore.card.syntax import Name
-from fastscore.errors import DataError
+from fastscore.errors import ColumnError, DataError
 from fastscore.plan.bins import Bin, bins_of
 from fastscore.plan.build import FALSE, any_of, calculate, case, cast, null_where, real, surely, unless
 from fastscore.plan.constants import beyond, exact
@@ -79,7 +79,7 @@ def plan_item(card: Card, name: str, columns: Columns, limit: float) -> ItemPlan
     try:
         sorting = sort_rows(name, item, bins, columns)
     except DataError as error:
-        raise DataError(f"item {name!r}: {error}") from None
+        raise ColumnError(f"item {name!r}: {error}") from None
     invalid = any_of(sorting.invalid, sorting.unlisted)
     if not isinstance(item, LinearItem):
         return ItemPlan(name, card.item_columns(name), bins, sorting, invalid)

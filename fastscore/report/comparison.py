@@ -15,9 +15,9 @@ _MODELS = {
     "dawes": "Weights of +1 or -1: the declared signs over SDs, or else learnt signs over ranges",
     "checklist": "A few conditions, chosen together, of one point each",
     "points": "A scorecard with whole points for each bin",
-    "regression_same": "Least squares on the same predictors",
+    "regression_same": "Least squares on the predictors of the given card, else of --signs, else of kerby",
     "regression": "Least squares on all predictors",
-    "logistic_same": "Logistic regression on the same predictors",
+    "logistic_same": "Logistic regression on the same predictors as regression_same",
     "logistic": "Logistic regression on all predictors",
     "attribute_tree": "A chi-square tree on Burgess's binary items",
     "forest": "A random forest on all predictors",
@@ -101,7 +101,7 @@ def _key(result: Comparison) -> Section:
         f"All predictors: {', '.join(result.predictors)}. "
         f"The same predictors: {same if result.same_predictors is None else ', '.join(result.same_predictors)}.",
         tables=[
-            Table(models, {"Model": "{model}", "What it is": "{what}"}, detail=True),
+            Table(models, {"Model": "{model}", "What it is": "{what}"}),
             Table(left_out, {"Column": "{column}", "Why": "{why}"}, "Columns left out"),
         ],
     )

@@ -26,11 +26,11 @@ def weight_sections(result: Comparison) -> Iterator[Section]:
 def crossover_figure(crossover: Crossover) -> Figure:
     rows, model = f"{crossover.rows:,}", crossover.unit_model
     value, detail = {
-        "always": (f"by {rows}", f"rows, the fewest tried against {model}"),
-        "at": (f"near {rows}", f"rows, against {model}"),
-        "never": (f"not by {rows}", f"rows, the most tried against {model}"),
+        "always": (f"by {rows}", "rows, the fewest that were tried"),
+        "at": (f"near {rows}", "rows"),
+        "never": (f"not by {rows}", "rows, the most that were tried"),
     }[crossover.overtakes]
-    return Figure("Regression overtakes", value, detail)
+    return Figure(f"Regression overtakes {model}", value, detail)
 
 
 def _curve(result: Comparison, crossover: Crossover) -> Section:

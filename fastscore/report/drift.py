@@ -21,6 +21,7 @@ def drift_page(result: Drift, data: Sequence[str] = (), reference: Sequence[str]
     worst, counts = items.row(0, named=True), result.counts
     facts = {
         "Data": listed(data),
+        "Where": result.where,
         "Reference": "the card's training counts" if result.reference == "training" else listed(reference),
         "Rules": result.rules_hash[:12],
     }

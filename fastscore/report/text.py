@@ -16,6 +16,15 @@ from fastscore.report.safe import printable
 if TYPE_CHECKING:
     import polars as pl
 
+UNBOUNDED = 10_000  # The width of a file or pipe, which has no edge to wrap at.
+
+
+def rendered(console: Console, parts: Iterable[RenderableType]) -> str:
+    with console.capture() as captured:
+        for part in parts:
+            console.print(line(part) if isinstance(part, str) else part)
+    return "".join(f"{text.rstrip(' ')}\n" for text in captured.get().splitlines())
+
 
 def line(text: str, style: str = "") -> Text:
     """Text that is shown as it stands."""

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastscore.sources.checks import check_options as check_options
     from fastscore.sources.failures import reading as reading
     from fastscore.sources.files import Paths as Paths
     from fastscore.sources.files import SourceFile as SourceFile
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, because `--help` reads the options and must not pay for Polars.
 _NAMES = {
+    "checks": ("check_options",),
     "failures": ("reading",),
     "files": ("Paths", "SourceFile"),
     "footers": ("describe", "require_columns"),

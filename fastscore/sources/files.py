@@ -15,6 +15,7 @@ Keys: TypeAlias = tuple[tuple[str, str | None], ...]
 Kind: TypeAlias = Literal["parquet", "text", "delta", "delta table"]
 
 STDIN = "-"
+FRAME = "The frame"  # stands in messages where a file's path would
 
 
 class Entry(NamedTuple):

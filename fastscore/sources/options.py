@@ -12,11 +12,23 @@ class ReadOptions(TypedDict, total=False):
     encoding: Annotated[str | None, "The encoding of a text file, such as cp1250. Default: detected."]
     sheet: Annotated[str | None, "The sheet of a workbook. Default: the one that has the columns."]
     header_row: Annotated[int | None, "The line that names the columns, from 1. Default: detected."]
-    footer_rows: Annotated[int | None, "How many rows at the end are not data, such as totals."]
-    missing: Annotated[list[str] | None, "More spellings of a missing value, beside NA, N/A, null and a dot."]
+    footer_rows: Annotated[
+        int | None, "How many rows at the end are not data, such as totals. Blank rows do not count."
+    ]
+    missing: Annotated[list[str] | None, "More spellings of a missing value in any column, such as 99 or ?."]
     keep_na: Annotated[bool | None, "Read NA, N/A, null and a dot as ordinary text."]
     quote: Annotated[str | None, "The character that quotes a cell, or none. Default: a double quote."]
     ragged: Annotated[bool | None, "Read the cells that a short row lacks as missing."]
     duplicates: Annotated[str | None, "Which of the columns with one name to read: first or last."]
     where: Annotated[str | None, "Read only the Hive partitions that pass this condition, such as region = 'eu'."]
     storage_options: Annotated[dict[str, str] | None, "Settings of an object store, as KEY=VALUE."]
+
+
+def flag_of(key: str) -> str:
+    """How the command line, and so every message, spells a keyword."""
+    return f"--{key.replace('_', '-')}"
+
+
+def missing_codes(read: ReadOptions) -> list[str]:
+    given = read.get("missing") or ()
+    return [str(code) for code in ([given] if isinstance(given, str | int | float) else given)]

@@ -9,7 +9,7 @@ import polars as pl
 
 from fastscore.errors import DataError
 from fastscore.sources.delta import scan_live_files, scan_whole_table
-from fastscore.sources.files import Paths, SourceFile, is_url
+from fastscore.sources.files import FRAME, Paths, SourceFile, is_url
 from fastscore.sources.footers import absence, describe, require_columns
 from fastscore.sources.frames import Data, as_lazy, is_frame
 from fastscore.sources.listing import list_files
@@ -27,7 +27,7 @@ def scan(
     data: Data, cards: Sequence[Card] = (), columns: Collection[str] = (), **read: Unpack[ReadOptions]
 ) -> pl.LazyFrame:
     """All of `data` as one frame. Types widen across files, and text is typed by its content."""
-    parts = scans(data, cards, columns, typed="all", **read)
+    parts = list(scans(data, cards, columns, typed="all", **read).values())
     if len(parts) == 1:
         return parts[0]
     try:
@@ -46,20 +46,20 @@ def scans(
     columns: Collection[str] = (),
     typed: Typed = (),
     **read: Unpack[ReadOptions],
-) -> list[pl.LazyFrame]:
-    """`data` in order, as one frame for each run of files that share their types.
+) -> dict[str, pl.LazyFrame]:
+    """`data` in order, as one frame for each run of files that share their types, under the first one's path.
 
     Every file must have the cards' columns and `columns`. Hive keys, and the columns of a text file that no card
     reads, stay text unless they are in `typed`.
     """
     needed = _needed(cards, columns)
     if is_frame(data):
-        return [_checked("The frame", as_lazy(data), needed)]
+        return {FRAME: _checked(FRAME, as_lazy(data), needed)}
     files = describe(list_files(cast(Paths, data), **read), **read)
     require_columns(files, needed)
     numbers = [pl.selectors.by_name(name).cast(pl.Int64) for name in _whole_number_keys(files, cards, typed)]
-    parts = [scan_files(run, cards, columns, typed, **read) for run in runs(files)]
-    return [part.with_columns(numbers) for part in parts] if numbers else parts
+    parts = {run[0].path: scan_files(run, cards, columns, typed, **read) for run in runs(files)}
+    return {path: part.with_columns(numbers) for path, part in parts.items()} if numbers else parts
 
 
 def runs(files: Iterable[SourceFile]) -> list[list[SourceFile]]:

@@ -1,6 +1,6 @@
 """One schema for files whose types differ, without losing a value."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import polars as pl
@@ -20,16 +20,17 @@ _MAY_LOSE = (pl.Float64, pl.Decimal, pl.Datetime, pl.List)
 _TIME_UNITS = ("ms", "us", "ns")
 
 
-def widen(schemas: Iterable[Mapping[str, pl.DataType]]) -> pl.Schema:
-    """Every column of `schemas`, in order of appearance, in a type that suits all the files."""
+def widen(schemas: Mapping[str, Mapping[str, pl.DataType]]) -> pl.Schema:
+    """Every column of each file's schema, in order of appearance, in a type that suits them all."""
     wide: dict[str, pl.DataType] = {}
-    for schema in schemas:
+    for place, schema in schemas.items():
         for name, dtype in schema.items():
             common = _common(wide.setdefault(name, dtype), dtype)
             if common is None:
+                rival = next(at for at, other in schemas.items() if other.get(name, pl.Null) != pl.Null)
                 raise DataError(
-                    f"The column {name!r} is {wide[name]} in one file and {dtype} in another, and no type holds both. "
-                    "Leave it out with --keep, or score the files apart."
+                    f"The column {name!r} is {schemas[rival][name]} in {rival} and {dtype} in {place}, and no type "
+                    "holds both. Write it in one type, keep other columns with --keep, or score the files apart."
                 )
             wide[name] = common
     return pl.Schema(wide)

@@ -29,7 +29,7 @@ def plain_psi(old, new):
 
 
 def fitted(card=CARD, **fit):
-    record = {"method": "burgess", "counts": training_counts(card, OLD.lazy()), "rules_hash": card.rules_hash}
+    record = {"method": "burgess", "counts": training_counts(card, {"old": OLD.lazy()}), "rules_hash": card.rules_hash}
     return card.model_copy(update={"fit": record | fit})
 
 

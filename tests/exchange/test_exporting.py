@@ -1,6 +1,8 @@
 """The export and import commands, their options, and the test rows."""
 
+import contextlib
 import math
+import sqlite3
 from decimal import Decimal
 from pathlib import Path
 
@@ -171,3 +173,16 @@ def test_a_spark_dataframe_is_scored_without_a_udf(spark, tmp_path):
     sql = fs.to_sql(POINTS, dialect="spark", schema=pl.Schema(to_arrow_schema(frame.schema)))
     scored = frame.withColumn("score", functions.expr(sql))
     assert [row.score for row in scored.collect()] == rows["expected_score"].to_list()
+
+
+def test_sqlite_reads_the_text_that_an_imported_csv_leaves_in_a_column_of_numbers():
+    card = fs.Card.from_dict({"version": 1, "name": "c", "items": {"x": {"cuts": [3], "missing_points": 7}}})
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        database.execute("CREATE TABLE t (x REAL)")
+        database.executemany("INSERT INTO t VALUES (?)", [("1",), ("4.5",), ("",), (None,), ("about 5",)])
+
+        def scores(schema):
+            return [score for (score,) in database.execute(f"SELECT {fs.to_sql(card, 'sqlite', schema)} FROM t")]
+
+        assert scores(None) == [0, 1, 7, 7, None]
+        assert scores({"x": pl.Int64})[:4] == [0, 1, 7, 7]

@@ -36,7 +36,7 @@ def is_monotonic(values):
     return list(values) in (sorted(values), sorted(values, reverse=True))
 
 
-@pytest.mark.parametrize(("table", "least"), [("german", 0.78), ("hmeq", 0.92)])
+@pytest.mark.parametrize(("table", "least"), [("german", 0.79), ("hmeq", 0.92)])
 def test_accuracy_on_credit_data(shared, table, least):
     assert mean_auc(public_table(shared, table), risk_by("points", counts=False)) >= least
 

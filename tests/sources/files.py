@@ -18,4 +18,4 @@ def listed(root, *paths, **read):
 
 
 def rows(data, **read):
-    return pl.concat(sources.scans(data, **read), how="diagonal").collect()
+    return pl.concat(sources.scans(data, **read).values(), how="diagonal").collect()

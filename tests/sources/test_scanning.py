@@ -30,7 +30,7 @@ def lake(tmp_path, copies):
 
 
 def test_each_run_of_files_keeps_its_own_types(lake, copies):
-    parts = [part.collect() for part in sources.scans(lake)]
+    parts = [part.collect() for part in sources.scans(lake).values()]
     assert [(part.schema, part.height) for part in parts] == [(frame.schema, copies) for frame in KINDS]
     assert {file.rows for file in sources.describe(sources.list_files(lake))} == {1}
 

@@ -23,7 +23,7 @@ EXTREMES = {
 
 
 def common(*dtypes):
-    return sources.widen({"x": dtype} for dtype in dtypes)["x"]
+    return sources.widen({f"file {at}": {"x": dtype} for at, dtype in enumerate(dtypes)})["x"]
 
 
 def converted(value, dtype, wide):

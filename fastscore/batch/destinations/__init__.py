@@ -5,17 +5,21 @@ from pathlib import Path
 from fastscore.batch.destinations.local import File, Folder, StandardOutput
 from fastscore.batch.destinations.protocol import Destination
 from fastscore.errors import UsageError
+from fastscore.sources.names import named_format
+
+_WRITTEN = ("parquet", "csv", "xlsx")
 
 
 def file_format(out: str) -> str | None:
     """The format of an OUT that is one file, or None for a directory."""
-    name = out.lower()
-    if name == "-" or name.endswith(".csv"):
-        return "csv"
-    return "parquet" if name.endswith(".parquet") else None
+    return "csv" if out == "-" else next((name for name in _WRITTEN if out.lower().endswith(f".{name}")), None)
 
 
 def destination_of(out: str, *, delta: bool, storage_options: dict[str, str] | None) -> Destination:
+    if not file_format(out) and Path(out).suffix and named_format(out) and not Path(out).is_dir():
+        raise UsageError(f"{out} names a format that is not written. End it in .parquet, .csv or .xlsx, or in /.")
+    if file_format(out) == "xlsx" and "://" in out:
+        raise UsageError("A workbook is written to a local disk only. Give a local OUT, or write CSV.")
     if delta and file_format(out):
         raise UsageError("A Delta table is a directory: drop --delta, or give an OUT that is not one file.")
     if out == "-":

@@ -20,7 +20,7 @@ class Folder(Staging):
         if not self._replaces:
             return None
         if not self.out.is_dir():
-            raise UsageError(f"{self.out} is a file, but only an OUT that ends in .parquet or .csv can be one.")
+            raise UsageError(f"{self.out} is a file, but OUT is one only if it ends in .parquet, .csv or .xlsx.")
         sizes = dict(_sizes(str(self.out)))
         record = find_record(sizes, lambda name: (self.out / name).read_bytes())
         if record is not None:
@@ -50,7 +50,7 @@ class File(Staging):
         if not self.out.exists():
             return None
         if not self.out.is_file():
-            raise UsageError(f"{self.out} is not a plain file, but an OUT that ends in .parquet or .csv is one.")
+            raise UsageError(f"{self.out} is not a plain file, as its suffix says. End it in / to mean a directory.")
         return Existing({self.out.name: self.out.stat().st_size}, None)
 
     def commit(self, output: Output) -> None:

@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
+from fastscore.cli import options
 from fastscore.cli.options import CardPath, DataPaths, Json, reads_data
 from fastscore.cli.reporting import Html, Reporter
 
@@ -11,10 +12,8 @@ def command(
     card: CardPath,
     data: DataPaths,
     target: Annotated[str | None, typer.Option(metavar="COL", help="The outcome: two classes, or a quantity.")] = None,
-    event: Annotated[
-        str | None, typer.Option(metavar="VALUE", help="The target's value that is the event, if not 1 or true.")
-    ] = None,
-    weights: Annotated[str | None, typer.Option(metavar="COL", help="A column of sample weights.")] = None,
+    event: options.Event = None,
+    weights: options.Weights = None,
     by: Annotated[str | None, typer.Option(metavar="COL", help="Also evaluate each value of this column.")] = None,
     html: Html = None,
     json: Json = False,

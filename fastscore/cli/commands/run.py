@@ -5,7 +5,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -13,6 +13,9 @@ from typer import Option
 import fastscore
 from fastscore.cli.options import CardPath, Json, comma_list, reads_data
 from fastscore.cli.output import console, print_json, print_message, print_result
+
+if TYPE_CHECKING:
+    from fastscore.batch import Summary
 
 
 @reads_data
@@ -23,7 +26,9 @@ def command(
     ],
     out: Annotated[
         str,
-        Option("--out", "-o", metavar="OUT", help="A directory, a .parquet or .csv file, or - for standard output."),
+        Option(
+            "--out", "-o", metavar="OUT", help="A directory, a .parquet, .csv or .xlsx file, or - for standard output."
+        ),
     ],
     keep: Annotated[list[str] | None, Option(metavar="COL,...", help="Input columns to keep. Default: all.")] = None,
     points: Annotated[bool, Option("--points", help="Add what each item earned.")] = False,
@@ -40,7 +45,8 @@ def command(
     ] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing OUT.")] = False,
     incremental: Annotated[
-        bool, Option("--incremental", help="Score only new and changed files, and resume a killed run.")
+        bool,
+        Option("--incremental", help="Score only new and changed files, drop the rows of deleted ones, and resume."),
     ] = False,
     delta: Annotated[bool, Option("--delta", help="Write OUT as a Delta table.")] = False,
     cluster: Annotated[
@@ -53,10 +59,17 @@ def command(
 
     Examples:
       fastscore run card.yaml lake/ -o scored/ --keep id
-      fastscore run card.yaml lake/ -o nightly/ --incremental --max-missing 0.2 --json
+      fastscore run card.yaml lake/ -o nightly/ --incremental --json
       fastscore run card.yaml applicants.csv -o scored.csv --points
     """
-    with _stoppable(), _progress() as progress:
+
+    def print_summary(summary: "Summary") -> None:
+        if out == "-":  # standard output holds the rows
+            print_message(json.dumps(summary.to_dict()))
+        else:
+            print_json(summary)
+
+    with _stoppable(), _counts_of_a_stop(print_summary if as_json else None), _progress() as progress:
         summary = fastscore.run(
             card,
             data,
@@ -75,14 +88,24 @@ def command(
             progress=progress if out != "-" else None,
             **read,
         )
-    if as_json and out == "-":  # standard output holds the rows
-        print_message(json.dumps(summary.to_dict()))
-    elif as_json:
-        print_json(summary)
+    if as_json:
+        print_summary(summary)
     else:
         from fastscore.report.run import run_summary
 
         (console(stderr=True).print if out == "-" else print_result)(run_summary(summary))
+
+
+@contextmanager
+def _counts_of_a_stop(show: Callable[["Summary"], None] | None) -> Iterator[None]:
+    from fastscore.batch.gates import RunStopped
+
+    try:
+        yield
+    except RunStopped as stop:
+        if show:
+            show(stop.summary)
+        raise
 
 
 @contextmanager

@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from fastscore.card import Card, Cards, as_cards
-from fastscore.card.part import suggestion
 from fastscore.errors import UsageError
 from fastscore.evidence.comparison import bouncing
 from fastscore.evidence.comparison.cohort import FEWEST_ROWS, load_cohort
@@ -23,7 +22,7 @@ from fastscore.evidence.comparison.splits import Splitter
 from fastscore.fitting.data.outcome import Event
 from fastscore.fitting.data.signs import Signs
 from fastscore.fitting.fitter import METHODS
-from fastscore.sources import Data, ReadOptions
+from fastscore.sources import Data, ReadOptions, check_options
 
 __all__ = ["Comparison", "compare"]
 
@@ -63,8 +62,7 @@ def compare(
     the bootstrap of weights and cuts, and `draws` the learning curve; 0 skips either. More than `max_rows` rows are
     sampled. The options from `event` to `weights` are those of `fit`.
     """
-    if unknown := [key for key in read if key not in ReadOptions.__annotations__]:
-        raise UsageError(f"compare has no option {unknown[0]!r}{suggestion(unknown[0], list(compare.__annotations__))}")
+    check_options(compare, read, data, validation)
     for wrong, problem in (
         (resamples == 1 or not 0 <= resamples <= MOST_RESAMPLES, f"--resamples must be 0, or 2 to {MOST_RESAMPLES:,}"),
         (not 0 <= draws <= MOST_RESAMPLES, f"--draws must be from 0 to {MOST_RESAMPLES:,}"),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from fastscore.evidence.comparison.contest import Contest
+from fastscore.fitting.fitter import METHODS
 
 _SUSPECT = 0.95
 
@@ -25,6 +26,8 @@ def notes_on(contest: Contest) -> Iterator[str]:
         )
     if next(iter(contest.validated.values())).mean(axis=0).max() > _SUSPECT:
         yield "A model is almost perfect. If a predictor was recorded after the outcome, drop it with --exclude."
+    if cohort.signed and (bound := [name for name in contest.names if name in METHODS and name != "dawes"]):
+        yield f"--signs binds {', '.join(bound)} as well as dawes, as it does in fit. The other models do not see it."
     for name, causes in contest.failures.items():
         yield f"{name} gave no model in {len(causes):,} of {splits:,} splits, so it forecasts the mean: {causes[0]}."
     for name, rows in contest.unscored.items():
@@ -34,5 +37,6 @@ def notes_on(contest: Contest) -> Iterator[str]:
         if card.fit and card.fit.target == cohort.target:
             yield (
                 f"{name} was fitted to {cohort.target}, and its items are not refitted here. If its training data "
-                "held these validation rows, its figures flatter it; give new rows with --validation."
+                "held these validation rows, its figures flatter it, and any _same model on its predictors; "
+                "give new rows with --validation."
             )

@@ -5,7 +5,7 @@ from typing import Unpack
 
 from fastscore import sources
 from fastscore.card import CardLike, as_card
-from fastscore.errors import DataError, UsageError
+from fastscore.errors import DataError, UsageError, columns_of
 from fastscore.evidence.evaluation.notes import notes_on
 from fastscore.evidence.evaluation.result import Evaluation
 from fastscore.evidence.evaluation.summary import summarise
@@ -36,6 +36,7 @@ def evaluate(
     that counts as the event; a fitted card remembers its own. Without one: the score's distribution, Cronbach's
     alpha and item-rest correlations. `weights` names a column of sample weights, and `by` one of subgroups.
     """
+    sources.check_options(evaluate, read, data)
     card = as_card(card)
     if target is None and event is not None:
         raise UsageError("--event names a value of the outcome, so it needs --target.")
@@ -45,8 +46,9 @@ def evaluate(
     typed = [name for name in (target, weights) if name is not None]
     tally = Tally(card, outcome, weights, Subgroups(by, MOST_SUBGROUPS))
     with sources.reading(data, **read):
-        for lazy in sources.scans(data, [card], typed if by is None else [*typed, by], typed, **read):
-            tally.add(lazy)
+        for path, lazy in sources.scans(data, [card], typed if by is None else [*typed, by], typed, **read).items():
+            with columns_of(path):
+                tally.add(lazy)
     if not tally.rows:
         raise DataError("The data has no rows, so there is nothing to evaluate.")
     if weights and not tally.scores.table["weight"].sum() and tally.scores.table.height:

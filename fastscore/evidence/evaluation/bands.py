@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from fastscore.card.model import Card, CutBands
-from fastscore.evidence.evaluation.tally import Sums, band_labels
+from fastscore.evidence.evaluation.tally import Sums
 
 _RATES = {
     "sensitivity": ("tp", "fn"),
@@ -18,7 +18,7 @@ _RATES = {
 
 def band_order(card: Card, sums: Sums) -> list[int]:
     """The bands from low scores to high. Bands made by cases have no order of their own, so mean scores give one."""
-    places = list(range(len(band_labels(card))))
+    places = list(range(len(card.band_labels)))
     if card.bands is None or isinstance(card.bands, CutBands):
         return places
     score, weight = sums.bins["band"]["score"], sums.bins["band"]["scored"]
@@ -29,7 +29,7 @@ def band_table(card: Card, sums: Sums, order: list[int], outcome: str | None) ->
     """A row for each band, and a last one with a null `band` if any rows have none."""
     if card.bands is None:
         return pl.DataFrame()
-    table = pl.DataFrame({"band": [*band_labels(card), None], **sums.bins["band"]})[[*order, len(order)]]
+    table = pl.DataFrame({"band": [*card.band_labels, None], **sums.bins["band"]})[[*order, len(order)]]
     columns = {"rows": pl.col("rows").cast(pl.Int64), "share": pl.col("weight") / pl.col("weight").sum()}
     if outcome == "rate":
         columns |= {"events": pl.col("y"), "non_events": (pl.col("known") - pl.col("y")).clip(0)}

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from fastscore.evidence.evaluation.result import Evaluation
 from fastscore.evidence.evaluation.scores import MOST_SCORES
 from fastscore.evidence.evaluation.tally import Tally
@@ -24,6 +26,10 @@ def notes_on(result: Evaluation, tally: Tally) -> Iterator[str]:
             f"{2.0 ** (bits - _FLOAT_BITS):.0e} of their size were taken as ties."
         )
     if tally.target is None:
+        if card.fit and card.fit.target:
+            yield f"The card was fitted to {card.fit.target}. To judge it against that outcome, give it as --target."
+        elif against := result.items.filter(pl.col("r_rest") < 0)["item"].to_list():
+            yield f"These items run against the rest, and may need `reverse: true`: {', '.join(against[:10])}."
         return
     if counts["no_outcome"]:
         yield f"No outcome for {counts['no_outcome']:,} scored rows. They are left out of the figures that need one."

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastscore import engine
-from fastscore.card.model import Card, CutBands, LinearItem
+from fastscore.card.model import Card, LinearItem
 from fastscore.evidence.evaluation.scores import ScoreSums, total_by
 from fastscore.evidence.evaluation.target import Target, read_weights
 from fastscore.evidence.subgroups import GROUP, Subgroups
@@ -44,20 +44,13 @@ def is_plain_sum(card: Card) -> bool:
     return card.total.method == "sum" and card.total.round is None
 
 
-def band_labels(card: Card) -> list[str]:
-    if card.bands is None or isinstance(card.bands, CutBands):
-        return list(dict.fromkeys(card.bands.labels if card.bands else ()))
-    labels = [*(case.label for case in card.bands.cases), card.bands.other_label]
-    return list(dict.fromkeys(label for label in labels if label is not None))
-
-
 class Tally:
     def __init__(self, card: Card, target: Target | None, weights: str | None, groups: Subgroups) -> None:
         self.card, self.target, self.weights, self.groups = card, target, weights, groups
         self.rows = 0
         self.scores = ScoreSums()
         sizes = {f"bin_{name}": len(bins_of(card, name)) for name in card.items}
-        self.bins = BinSums(sizes | ({"band": len(band_labels(card)) + 1} if card.bands else {}))
+        self.bins = BinSums(sizes | ({"band": len(card.band_labels) + 1} if card.bands else {}))
         # In a plain sum, the sums by bin already hold a binned item's products with the score.
         self.by_row = [
             name for name, item in card.items.items() if isinstance(item, LinearItem) or not is_plain_sum(card)
@@ -106,7 +99,7 @@ class Tally:
         copies = {alias: engine.column(name) for alias, name in named.items() if name}
         kept = [*copies, *([GROUP] if self.groups.column else [])]
         coded = engine.coded(self.card, self.groups.marked(lazy).with_columns(**copies), keep=kept)
-        if labels := band_labels(self.card):
+        if labels := self.card.band_labels:
             coded = coded.with_columns(
                 pl.col("band").cast(pl.Enum(labels)).to_physical().cast(pl.UInt32).fill_null(len(labels))
             )

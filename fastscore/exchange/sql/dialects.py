@@ -30,6 +30,7 @@ class Dialect:
     greatest: str = "GREATEST"
     least: str = "LEAST"
     bytewise: str = ""  # makes `<` on text follow code points
+    loosely_typed: bool = False  # a column of numbers may hold text, as an imported CSV's empty cells are
     longest_name: float = math.inf  # in bytes
 
     def identifier(self, name: str) -> str:
@@ -106,6 +107,7 @@ _DIALECTS = (
         parse="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",  # only a whole numeral compares equal
         greatest="MAX",
         least="MIN",
+        loosely_typed=True,
     ),
     Dialect(
         "spark",

@@ -60,6 +60,8 @@ def indented(text: str) -> str:
 def translate(node: Node, of: Of, dialect: Dialect) -> Sql:
     """One node; `of` gives its operands."""
     match node:
+        case Column(type, name) if dialect.loosely_typed and type.is_numeric() and not type.is_float():
+            return Sql(f"NULLIF({dialect.identifier(name)}, '')")
         case Column(_, name):
             return Sql(dialect.identifier(name))
         case Const(type, value):
@@ -136,6 +138,10 @@ def _unary(node: Unary, of: Of, dialect: Dialect) -> Sql:
             return Sql(f"{of(operand).within(Binding.SUM)} IS NULL", Binding.COMPARISON)
         case "is nan", Unary(op="parse", of=text):
             return Sql(f"LOWER({of(text).text}) IN ('nan', '+nan', '-nan')", Binding.COMPARISON)
+        case "is nan", Column() as column if dialect.loosely_typed:
+            return Sql(f"{of(column).text} = ''", Binding.COMPARISON)
+        case "is infinite", Column() as column if dialect.loosely_typed:
+            return Sql(f"ABS({of(column).text}) = {dialect.infinity} OR TYPEOF({of(column).text}) = 'text'", Binding.OR)
         case "is infinite", operand:
             return Sql(f"ABS({of(operand).text}) = {dialect.infinity}", Binding.COMPARISON)
     templates = {"is nan": dialect.is_nan, "floor": dialect.floor, "exp": dialect.exp, "abs": "ABS({0})"}

@@ -13,7 +13,7 @@ Step = Callable[[int, Floats, Floats], Floats]
 
 WEAKEST = 0.03  # The least `spread` worth an item: under one point where 20 points double the odds.
 _MOST_SWEEPS = 20
-_LONGEST_STEP = 2.0  # Newton's method overshoots where events are rare.
+LONGEST_STEP = 2.0  # Newton's method overshoots where events are rare.
 _SETTLED = 0.01  # In log-odds.
 _WITHIN_NOISE = 0.1  # As a chi-square.
 
@@ -33,7 +33,7 @@ def backfit(codes: Sequence[Codes], effects: Sequence[Floats], weights: Floats, 
         settled = True
         for term, (column, effect) in enumerate(zip(codes, effects, strict=True)):
             expected, information = _scale_and_sum(odds, changed, factors, column, weights, len(effect))
-            change = np.clip(step(term, expected, information), -_LONGEST_STEP, _LONGEST_STEP)
+            change = np.clip(step(term, expected, information), -LONGEST_STEP, LONGEST_STEP)
             effect += change
             changed, factors = column, np.exp(change)
             settled &= information @ change**2 < _WITHIN_NOISE + _SETTLED**2 * information.sum()

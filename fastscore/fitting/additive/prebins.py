@@ -119,7 +119,7 @@ def _quantile_cuts(predictor: Predictor, rows: Ints, weights: Floats | None) -> 
     gaps = set(zip(values[first].tolist(), values[last + 1].tolist(), strict=True))
     whole = (values == np.floor(values)).all() and (np.abs(values) < 2**53).all()
     cuts = (readable_cut(low, high, dtype if dtype.is_float() else pl.Float64()) for low, high in gaps)
-    return tuple(sorted({ceil(cut) if whole and not dtype.is_float() else cut for cut in cuts}))
+    return tuple(sorted({ceil(cut) if whole else cut for cut in cuts}))
 
 
 def _ranges(predictor: Predictor, cuts: tuple[Number, ...], direction: int) -> Prebins:

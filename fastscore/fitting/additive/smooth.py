@@ -10,15 +10,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit, ndtri
+from scipy.special import expit, logit, ndtri
 
-from fastscore.fitting.additive.logistic import backfit, spread
+from fastscore.fitting.additive.logistic import LONGEST_STEP, backfit, spread
 from fastscore.fitting.additive.prebins import Prebins
 from fastscore.fitting.compiled import kernel
 from fastscore.fitting.data.outcome import Floats
 
 # Prior standard deviations, in log-odds.
-_TREND, _WALK, _LEVEL, _APART = 0.2, 0.25, 0.3, 1.0
+_TREND, _WALK, _LEVEL, _APART = 0.3, 0.25, 0.35, 1.0
 _VARIANCES = np.array([0, 0.5, 1, 2, 4]) ** 2
 _USUAL = np.array([0.2, 0.2, 10, 2, 0.2])  # How common each scale is, counted as so many further predictors.
 
@@ -59,6 +59,17 @@ def fit_smooth(predictors: Sequence[Prebins], outcome: Floats, weights: Floats) 
         return change
 
     return curves, backfit([each.codes for each in predictors], [curve.effect for curve in curves], weights, step)
+
+
+def effect_alone(curve: Curve) -> Floats:
+    """The predictor's effect, about its mean, in a model that has no other."""
+    prior, effect = _prior(curve), np.full(len(curve.rows), logit(curve.events.sum() / curve.rows.sum()))
+    for _ in range(3):  # Newton's method
+        expected = curve.rows * expit(effect)
+        information = expected * expit(-effect) + 1e-12
+        wanted, _ = _posterior(prior, _USUAL, curve.events - expected + information * effect, information)
+        effect += np.clip(wanted - effect, -LONGEST_STEP, LONGEST_STEP)
+    return np.asarray(effect - np.average(effect, weights=curve.rows))
 
 
 def _prior(curve: Curve) -> Floats:

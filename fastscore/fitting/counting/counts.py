@@ -1,6 +1,6 @@
 """The distribution of the score and of each item: what a fitted card remembers, and what drift compares with."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import polars as pl
 
 from fastscore import engine
 from fastscore.card.model import Card, LinearItem
+from fastscore.errors import columns_of
 from fastscore.fitting.counting.spread import ValueCounts
 from fastscore.fitting.counting.streaming import BinSums, batches, floats
 from fastscore.plan import bins_of
@@ -53,14 +54,16 @@ def coded_variables(card: Card, lazy: pl.LazyFrame, keep: Iterable[str] = ()) ->
     return engine.coded(card, lazy, keep=list(keep)).with_columns(state.alias(_SCORE_BIN))
 
 
-def training_counts(card: Card, *frames: pl.LazyFrame) -> dict[str, Any]:
+def training_counts(card: Card, frames: Mapping[str, pl.LazyFrame]) -> dict[str, Any]:
     """Count in one streaming pass. The score and each item get `rows` for each bin, and numbers a `spread` too."""
     variables = variables_of(card)
     bins = BinSums({variable.bin_column: len(variable.labels) for variable in variables})
     numbers = {variable.number_column: ValueCounts() for variable in variables if variable.number_column}
     rows = 0
-    for lazy in frames:
-        for batch in batches(coded_variables(card, lazy).select(*bins.sizes, *numbers)):
+    for path, lazy in frames.items():
+        with columns_of(path):
+            coded = coded_variables(card, lazy)
+        for batch in batches(coded.select(*bins.sizes, *numbers)):
             rows += batch.height
             bins.add(batch, None, 1, {"rows": None})
             for variable in variables:
@@ -72,4 +75,5 @@ def training_counts(card: Card, *frames: pl.LazyFrame) -> dict[str, Any]:
         spread = {"spread": numbers[variable.number_column].spread()} if variable.number_column else {}
         return {"rows": [int(count) for count in counted], **spread}
 
-    return {"rows": rows, "score": entry(variables[0]), "items": {item.item: entry(item) for item in variables[1:]}}
+    items = {item.item: entry(item) for item in variables[1:]}
+    return {"rows": rows, "score": entry(variables[0]), "items": items, "score_hash": card.score_hash}

@@ -11,7 +11,7 @@ from fastscore.fitting.data.loading import opened
 from fastscore.fitting.data.outcome import Event
 from fastscore.fitting.data.predictor import Predictor, Unusable, usable_type
 from fastscore.fitting.data.sample import names_of, prepare
-from fastscore.sources import Data, ReadOptions
+from fastscore.sources import Data, ReadOptions, check_options
 
 _SCHEMA: dict[str, pl.DataType | type[pl.DataType]] = {
     "column": pl.String,
@@ -47,6 +47,7 @@ def best_cuts(
     every cut having been tried. Missing, infinite and `special` values take no part. A categorical predictor has
     `left_levels` in place of a cut, and a predictor that cannot be split has a `note` that says why.
     """
+    check_options(best_cuts, read, data)
     if criterion not in ("chi2", "t", None):
         raise UsageError(f"criterion is {criterion!r}; it must be 'chi2' or 't'")
     with opened(data, (), [target, weights, *names_of(columns or ())], read) as frame:

@@ -113,6 +113,8 @@ def prepare(
     score_unseen: bool = False,
 ) -> Sample:
     """Check the names, and read the outcome and the weights."""
+    if not all(isinstance(name, str | None) for name in (target, weights)):
+        raise UsageError("target and weights each take the name of a column of the data, not its values")
     present = frame.collect_schema().names()
     roles = [name for name in (target, weights) if name is not None]
     signs, special = signs or {}, special or {}

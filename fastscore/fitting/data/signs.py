@@ -16,6 +16,10 @@ class Sign:
     direction: int
     levels: tuple[str, ...] = ()
 
+    def spelt(self, column: str) -> str:
+        prefix = next(prefix for prefix, direction in _DIRECTIONS.items() if direction == self.direction)
+        return prefix + column + (f"={'|'.join(self.levels)}" if self.levels else "")
+
 
 def read_signs(signs: Signs | None) -> dict[str, Sign]:
     """Read `age`, `+age`, `-age`, `0:age` and `job=self|sales`, or a mapping to 1, -1, 0 or levels."""

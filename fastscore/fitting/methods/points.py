@@ -11,6 +11,7 @@ import numpy as np
 from fastscore.errors import UsageError
 from fastscore.fitting.additive.binning import Binning, best_binning
 from fastscore.fitting.additive.joint import Term, fit_jointly
+from fastscore.fitting.additive.margins import lean_on_margins
 from fastscore.fitting.additive.prebins import Ints, prebin
 from fastscore.fitting.additive.smooth import Curve, fit_smooth
 from fastscore.fitting.data.sample import Sample, require_columns
@@ -36,14 +37,14 @@ def fit(
 ) -> Draft:
     """The event is the bad outcome: score = base_score + pdo / ln 2 * (ln(good / bad) - ln(base_odds))."""
     outcome, given = sample.require_outcome(), _checked(cuts or {}, sample)
-    share = min(max(30 / sample.size, 0.01), 0.1) if min_bin_share is None else min_bin_share
+    share = min(max(15 / sample.size, 0.01), 0.1) if min_bin_share is None else min_bin_share
     for fine, problem in (
         (outcome.binary, f"points needs a target with two outcomes; give --event, or fit {outcome.name!r} a checklist"),
         (max_items is None or max_items >= 1, "--max-items must be at least 1"),
         (max_items is None or max_items >= len(given), "--max-items is below the number of columns in --cuts"),
         (2 <= max_bins <= _MOST_BINS, f"--max-bins must be from 2 to {_MOST_BINS}"),
         (0 <= share <= 0.5, "--min-bin-share must be from 0 to 0.5"),
-        (monotonic in ("auto", "all"), f"--monotonic is {monotonic!r}; it must be auto or all"),
+        (monotonic in ("auto", "all"), f"--monotonic is {monotonic!r}; give auto or all, or for one column --signs"),
         (baseline in ("best", "mean"), f"--baseline is {baseline!r}; it must be best or mean"),
         (abs(base_score) <= 1e9, "--base-score must be a number within a billion of 0"),
         (base_odds > 0 and isfinite(base_odds), "--base-odds must be a positive number: the goods for each bad"),
@@ -64,7 +65,8 @@ def fit(
         direction = prebins.direction or (_trend(curve) if monotonic == "all" else 0)
         return Term.of(Binning.of(curve, np.arange(prebins.ordinary)), direction)
 
-    curves, _ = fit_smooth(predictors, outcome.values, weights)
+    curves, probability = fit_smooth(predictors, outcome.values, weights)
+    lean_on_margins(curves, probability, weights)
     terms, left_out = fit_jointly([term_of(curve) for curve in curves], weights, max_items, kept=given)
 
     factor = pdo / log(2)
@@ -81,6 +83,8 @@ def fit(
                 continue
         items[term.name] = _item(binning, points.tolist(), baseline)
         statistics[term.name] = _statistics(binning)
+        if term.name in given and len(set(points[: binning.ordinary])) == 1:
+            statistics[term.name]["note"] = "your cuts all earn the same; if it has a sign, the data go against that"
     prediction = {"link": "logit", "intercept": rounded(even_odds / factor, 12), "slope": rounded(-1 / factor, 12)}
     keys = {"intercept": round(intercept), "prediction": prediction, "reasons": "below"}
     return Draft(items, statistics, left_out, keys, settings={"min_bin_share": rounded(share)})

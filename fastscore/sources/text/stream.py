@@ -1,6 +1,5 @@
 """A grid as a Polars source, which reads and converts only the columns that the query uses."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,13 +9,13 @@ from polars.io.plugins import register_io_source
 from fastscore.errors import DataError
 from fastscore.sources.text.columns import Reader, reader_for
 from fastscore.sources.text.content import typed_by_content
+from fastscore.sources.text.footer import refuse_footer
 from fastscore.sources.text.grid import LINE, Grid, Types
 from fastscore.sources.text.header import Names
 from fastscore.sources.text.needs import Need
 from fastscore.sources.text.numbers import Notation, Numbers
 
 ORIGINAL = "__as_written__:"
-TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Stream:
     needs: Mapping[str, Need]
     notation: Notation
     missing: Collection[str]
-    refuse_total: bool
+    refuse_footer: bool
 
     def scan(self, by_content: Sequence[str]) -> pl.LazyFrame:
         """A doubt about a column that is typed `by_content` stops only a query that uses the column."""
@@ -97,7 +96,7 @@ class Stream:
             yield pl.DataFrame({name: frame[name] for name in columns})
 
     def _batches(self, types: Callable[[], Types]) -> Iterator[pl.DataFrame]:
-        """The grid's batches, once nothing in the margins is lost and no row of totals passes for data."""
+        """The grid's batches, once nothing in the margins is lost and no total or note passes for data."""
         first = next(iter(self.names.positions.values()))
         watched = dict.fromkeys([first, *self.names.margins], pl.String)
         last = None
@@ -112,11 +111,5 @@ class Stream:
             if batch.height:
                 last = batch
                 yield batch
-        if self.refuse_total and last is not None:
-            label = last[first][-1]
-            if isinstance(label, str) and TOTAL.fullmatch(label) and (last[first] == label).sum() == 1:
-                raise self.grid.error(
-                    last[LINE][-1],
-                    f"the last row starts with {label!r}, as a row of totals would; "
-                    "leave it out with --footer-rows 1, or keep it with --footer-rows 0",
-                )
+        if self.refuse_footer and last is not None:
+            refuse_footer(self.grid, last, first)

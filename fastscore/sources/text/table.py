@@ -8,7 +8,7 @@ import polars as pl
 
 from fastscore.card import Card
 from fastscore.errors import DataError, UsageError
-from fastscore.sources.options import ReadOptions
+from fastscore.sources.options import ReadOptions, missing_codes
 from fastscore.sources.text.delimited import read_delimited
 from fastscore.sources.text.formats import format_of
 from fastscore.sources.text.header import name_columns
@@ -63,8 +63,8 @@ def scan_table(
         names,
         needs,
         Notation(grid, read.get("decimal")),
-        [*(() if read.get("keep_na") else MISSING), *(read.get("missing") or ())],
-        refuse_total=read.get("footer_rows") is None,
+        [*(() if read.get("keep_na") else MISSING), *missing_codes(read)],
+        refuse_footer=read.get("footer_rows") is None,
     )
     lazy = stream.scan([name for name in names.positions if name not in needs and (typed == "all" or name in typed)])
     return lazy.drop(pl.selectors.starts_with(ORIGINAL)) if typed == "all" else lazy

@@ -8,7 +8,7 @@ import polars as pl
 
 from fastscore.errors import DataError
 from fastscore.sources.options import ReadOptions
-from fastscore.sources.text.grid import LINE, Grid, Row
+from fastscore.sources.text.grid import LINE, Grid, Row, is_blank
 from fastscore.sources.text.header import HEADER_WITHIN, find_header, most_matches
 from fastscore.sources.text.source import Source
 from fastscore.sources.text.spelling import fold
@@ -58,10 +58,13 @@ def _choose_sheet(name: str, book: "ExcelReader", wanted: Collection[str], given
     if len(sheets) == 1:
         return sheets[0]
 
-    def merit(sheet: str) -> tuple[int, bool, bool]:
+    def merit(sheet: str) -> tuple[int, bool, int, bool]:
         top = book.load_sheet(sheet, header_row=None, n_rows=HEADER_WITHIN, dtypes="string")
         is_table = top.visible == "visible" and top.height > 1 and top.width > 1
-        return most_matches(_rows(top.to_polars()), wanted), is_table, top.height > 0
+        rows = [row for row in _rows(top.to_polars()) if not is_blank(row[1])]
+        # A codebook has the names too, but down a column.
+        in_header = most_matches([find_header(name, rows, (), None)], wanted) if rows else 0
+        return most_matches(rows, wanted), is_table, in_header, top.height > 0
 
     merits = {sheet: merit(sheet) for sheet in sheets}
     best = [sheet for sheet in sheets if merits[sheet] == max(merits.values())]

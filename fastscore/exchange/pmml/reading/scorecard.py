@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from fastscore.card import Card
 from fastscore.card.expressions import columns_of
-from fastscore.errors import CardError
+from fastscore.errors import CardError, UsageError
 from fastscore.exchange.pmml.predicates import joined
 from fastscore.exchange.pmml.reading.characteristics import Characteristic
 from fastscore.exchange.pmml.reading.elements import is_true, number, read_xml, required, unsupported
@@ -26,6 +26,8 @@ def from_pmml(path: str | Path, *, skip: Collection[str] = ()) -> Card:
 
     Whatever a card cannot keep is refused by name. `skip` names computed output fields, or "reasons", to leave out.
     """
+    if str(path).lstrip().startswith("<"):
+        raise UsageError("from_pmml takes the path of a file, not its text; save the text first")
     with _within(f"Cannot import {path}"):
         try:
             root = read_xml(Path(path))

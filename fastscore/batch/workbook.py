@@ -1,0 +1,40 @@
+"""Scored rows as one sheet of an Excel workbook."""
+
+import polars as pl
+
+from fastscore.errors import DataError
+
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_575, 16_384, 32_767
+_LARGEST_WHOLE = 10**15  # Excel shows no more digits
+_OPTIONS = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True, "constant_memory": True}
+
+
+def write_workbook(rows: pl.LazyFrame, path: str) -> int:
+    """Returns the rows written. Text stays text, whatever it starts with."""
+    from xlsxwriter import Workbook
+
+    frame = rows.head(_MOST_ROWS + 1).collect(engine="streaming")
+    if frame.height > _MOST_ROWS or frame.width > _MOST_COLUMNS:
+        raise DataError(f"A sheet holds {_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns. Write CSV or Parquet.")
+    frame = pl.DataFrame([_as_cells(column.alias("cells"), column.name).alias(column.name) for column in frame])
+    with Workbook(path, _OPTIONS) as book:
+        sheet = book.add_worksheet("scores")
+        sheet.freeze_panes(1, 0)
+        # xlsxwriter takes {=...} for an array formula, whatever its options say.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+        for place, row in enumerate(frame.iter_rows(), 1):
+            sheet.write_row(place, 0, row)
+    return frame.height
+
+
+def _as_cells(column: pl.Series, name: str) -> pl.Series:
+    """Numbers where no digit and no spelling is lost, as those of `007` would be; else text."""
+    if column.dtype.is_float() or column.dtype == pl.Boolean:
+        return column
+    text = column.cast(pl.String)
+    if (text.str.len_chars() > _LONGEST_TEXT).any():
+        raise DataError(f"Column {name!r} holds text past a cell's {_LONGEST_TEXT:,} characters. Write CSV or Parquet.")
+    numbers = text.cast(pl.Float64, strict=False)
+    exact = numbers.cast(pl.String).str.strip_suffix(".0").eq_missing(text) & (numbers.abs() < _LARGEST_WHOLE)
+    return numbers if (exact | text.is_null()).fill_null(False).all() else text
