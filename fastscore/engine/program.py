@@ -1,5 +1,6 @@
 """Many nodes as one query, in which whatever they share is computed once."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -7,7 +8,7 @@ from functools import cache
 import polars as pl
 
 from fastscore.engine.translate import translate
-from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands
+from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands, uses_of
 
 HIDDEN = "\N{INVISIBLE SEPARATOR}fastscore "  # starts the names of working columns
 
@@ -25,8 +26,8 @@ def inline(node: Node) -> pl.Expr:
 class Program:
     """Stages of working columns, and an expression over them for each output."""
 
-    def __init__(self, outputs: Mapping[str, Node], decoded: bool = False) -> None:
-        self._decoded = decoded
+    def __init__(self, outputs: Mapping[str, Node], hash_from: float = math.inf) -> None:
+        self._hash_from = hash_from
         self._uses = _count_uses(outputs.values())
         self._done: dict[Node, tuple[pl.Expr, int]] = {}
         self._stages: list[list[pl.Expr]] = []
@@ -44,7 +45,7 @@ class Program:
             depth = 0
             for operand in operands(node):
                 depth = max(depth, self._compile(operand)[1])
-            expr = translate(node, lambda operand: self._done[operand][0], self._decoded)
+            expr = translate(node, lambda operand: self._done[operand][0], self._hash_from)
             if self._uses[node] > 1 and not isinstance(node, Column | Const):
                 name = f"{HIDDEN}{len(self._done)}"
                 if depth == len(self._stages):
@@ -56,16 +57,11 @@ class Program:
 
 
 def _count_uses(roots: Iterable[Node]) -> Counter[Node]:
-    uses: Counter[Node] = Counter()
-    pending = list(roots)
-    while pending:
-        node = pending.pop()
-        uses[node] += 1
-        if uses[node] == 1:
-            pending += operands(node)
-            match node:  # these translations mention an operand more than once
-                case Binary(op="/", left=operand) | Unary(op="is infinite", of=operand):
-                    pending.append(operand)
-                case Steps() | Pick() | In() | Lookup():
-                    pending.append(node.of)
+    uses = uses_of(roots)
+    for node in list(uses):
+        match node:  # these translations mention an operand more than once
+            case Binary(op="/", left=operand) | Unary(op="is infinite", of=operand):
+                uses[operand] += 1
+            case Steps() | Pick() | In() | Lookup():
+                uses[node.of] += 1
     return uses

@@ -1,5 +1,6 @@
 """Cards compiled for one schema, and kept, so that repeated calls pay for planning once."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from fastscore.plan.build import FALSE, any_of
 from fastscore.plan.nodes import TEXT, Node, Type
 
 ROWS = f"{HIDDEN}rows"
+_TOO_MANY_FOR_A_DICTIONARY = 2000  # levels; past that, a Parquet scan spells its text out anyway
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,8 @@ class Scorer:
         self._other = {plan: any_of(*(item.other for item in plan.items)) for plan in self.plans}
         tests = [test for plan in self.plans for test in self._tests(plan) if request.counted and test is not FALSE]
         self._flags = {test: f"{HIDDEN}flag {index}" for index, test in enumerate(dict.fromkeys(tests))}
-        self.program = Program(outputs | {name: test for test, name in self._flags.items()}, request.decoded)
+        hash_from = 0 if request.decoded else _TOO_MANY_FOR_A_DICTIONARY if request.counted else math.inf
+        self.program = Program(outputs | {name: test for test, name in self._flags.items()}, hash_from)
         self.outputs = {name: self.program.outputs[name] for name in outputs}
         self.flags = {name: self.program.outputs[name] for name in self._flags.values()}
 

@@ -9,9 +9,8 @@ import numpy as np
 import polars as pl
 
 from fastscore.engine.program import inline
-from fastscore.exchange.branches import uses_of
 from fastscore.plan.constants import exact, held
-from fastscore.plan.nodes import BOOLEAN, FLOAT, Binary, Column, Const, In, Lookup, Node, Steps, Type
+from fastscore.plan.nodes import BOOLEAN, FLOAT, Binary, Column, Const, In, Lookup, Node, Steps, Type, uses_of
 
 Row = dict[str, Any]
 

@@ -1,8 +1,5 @@
 """The plan's tables as plain branches, which is all that SQL and PMML have."""
 
-from collections import Counter
-from collections.abc import Iterable
-
 from fastscore.plan.build import FALSE, any_of, case, equals, is_in, is_null, negate, surely
 from fastscore.plan.nodes import (
     BOOLEAN,
@@ -17,7 +14,6 @@ from fastscore.plan.nodes import (
     Steps,
     Unary,
     Value,
-    operands,
 )
 
 
@@ -67,18 +63,6 @@ def flat(node: Node) -> tuple[list[tuple[Node, Node]], Node]:
         else:
             node = as_branches(node)
     return branches, node
-
-
-def uses_of(roots: Iterable[Node]) -> Counter[Node]:
-    """Every node under the roots, and how many times it is an operand or a root."""
-    uses: Counter[Node] = Counter()
-    pending = list(roots)
-    while pending:
-        node = pending.pop()
-        uses[node] += 1
-        if uses[node] == 1:
-            pending += reversed(operands(node))
-    return uses
 
 
 def bare_column(node: Node) -> str | None:

@@ -10,7 +10,7 @@ from fastscore.card.model import Input, LinearItem
 from fastscore.card.syntax import Name
 from fastscore.errors import ColumnError, DataError
 from fastscore.plan.bins import Bin, bins_of
-from fastscore.plan.build import FALSE, any_of, calculate, case, cast, null_where, real, surely, unless
+from fastscore.plan.build import FALSE, any_of, calculate, case, cast, null_where, real, unless
 from fastscore.plan.constants import beyond, exact
 from fastscore.plan.nodes import FLOAT, INTEGER, Const, Node, Type
 from fastscore.plan.sorting import Sorting, sort_rows
@@ -91,7 +91,7 @@ def plan_item(card: Card, name: str, columns: Columns, limit: float) -> ItemPlan
     if not all(end is not None and abs(end) <= limit for end in ends):
         value, reach = sorting.reading.value, _reach(item, limit)
         placed = any_of(sorting.missing, *(test for test, _ in sorting.special))
-        invalid = any_of(invalid, unless(surely(any_of(beyond(value, "<", -reach), beyond(value, ">", reach))), placed))
+        invalid = any_of(invalid, unless(any_of(beyond(value, "<", -reach), beyond(value, ">", reach)), placed))
     return ItemPlan(name, card.item_columns(name), bins, sorting, invalid, formula, ends)
 
 

@@ -4,6 +4,8 @@ Every operation gives null for a null operand, unless it says otherwise. Operand
 the planner has done all casting and rounding. Nodes compare by identity, and one that is used twice is the same object.
 """
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -135,3 +137,15 @@ def operands(node: Node) -> tuple[Node, ...]:
         case Case():
             return *(part for branch in node.branches for part in branch), node.otherwise
     return (node.of,)
+
+
+def uses_of(roots: Iterable[Node]) -> Counter[Node]:
+    """Every node under the roots, and how many times it is an operand or a root."""
+    uses: Counter[Node] = Counter()
+    pending = list(roots)
+    while pending:
+        node = pending.pop()
+        uses[node] += 1
+        if uses[node] == 1:
+            pending += reversed(operands(node))
+    return uses

@@ -68,10 +68,14 @@ def sort_rows(name: str, item: Item, bins: Sequence[Bin], columns: Columns) -> S
 
 
 def _condition(test: Node, invalid: Node, bins: Sequence[Bin]) -> Sorting:
-    def ordinary(values: Sequence[Value], type: Type) -> Node:
-        return case([(test, Const(type, values[1]))], Const(type, values[0]))
+    missing = unless(is_null(test), invalid)
 
-    return Sorting(len(bins), ordinary, unless(is_null(test), invalid), invalid, tests=(test,))
+    def ordinary(values: Sequence[Value], type: Type) -> Node:
+        false, true, unknown = values[:3]
+        apart = FALSE if unknown == false else missing  # an unknown test is passed over, as a false one is
+        return case([(apart, Const(type, unknown)), (test, Const(type, true))], Const(type, false))
+
+    return Sorting(len(bins), ordinary, missing, invalid, tests=(test,), sorts_all=True)
 
 
 def _cases(tests: tuple[Node, ...], invalid: Node, bins: Sequence[Bin]) -> Sorting:
@@ -82,7 +86,7 @@ def _cases(tests: tuple[Node, ...], invalid: Node, bins: Sequence[Bin]) -> Sorti
     bin = case(branches, Const(type, len(tests)))
     sorting = Sorting(
         len(bins),
-        lambda values, type: pick(bin, values, type),
+        lambda values, type: pick(bin, values[:-1], type),
         unless(equals(bin, missing), invalid),
         invalid,
         tests=tests,
@@ -112,7 +116,7 @@ def _levels(item: LevelsItem, reading: Reading, sorting: Sorting, bins: Sequence
     # Text is the dearest thing to read, so where one look-up can tell everything, nothing else touches the column.
     alone = reading.value.type == TEXT and reading.null_where_missing and not sorting.special
     bin = Lookup(type, reading.value, table | {None: missing} if alone else table, rest)
-    sorting = replace(sorting, ordinary=lambda values, type: pick(bin, values, type))
+    sorting = replace(sorting, ordinary=lambda values, type: pick(bin, values[:-1], type))
     if alone:
         sorting = replace(sorting, missing=unless(equals(bin, missing), sorting.invalid), sorts_all=True)
         return _with_rest(sorting, equals(bin, rest), bins[rest])

@@ -118,9 +118,9 @@ class Columns:
             faulty.append(negate(unchecked.among(rules.values)))
         faulty += [beyond(value, "<", rules.min), beyond(value, ">", rules.max)]
 
-        # Unless text was parsed, only a null makes a test unknown, and then the first is true.
+        # Only a null makes a test unknown, and then the value is missing, or is text that gave no number.
         missing = surely(any_of(*absent)) if parse else any_of(*absent)
-        invalid = unless(surely(any_of(*faulty)), missing)
+        invalid = unless(any_of(*faulty), missing)
         return Reading(subject, stored, value, missing, invalid, text, null_where_missing=len(absent) == 1)
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from fastscore.errors import UsageError
-from fastscore.exchange.branches import bare_column, uses_of
+from fastscore.exchange.branches import bare_column
 from fastscore.exchange.sql.dialects import Dialect
 from fastscore.exchange.sql.translate import BREAK, Binding, Sql, indented, translate
 from fastscore.plan import Plan
-from fastscore.plan.nodes import INTEGER, Case, Column, Const, Node, Unary
+from fastscore.plan.nodes import INTEGER, Case, Column, Const, Node, Unary, uses_of
 
 LONGEST = 10_000_000  # characters
 WORTH_A_NAME = 400  # a repeated expression of more characters is computed once
