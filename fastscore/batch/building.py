@@ -16,7 +16,7 @@ from fastscore.batch.executors import run_units
 from fastscore.batch.gates import Gates
 from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout, layout_of
-from fastscore.batch.pieces import Piece, Written, as_note, from_notes, place, reusable
+from fastscore.batch.pieces import Piece, as_note, from_notes, place, reusable
 from fastscore.batch.sinks import Sink
 from fastscore.batch.summary import Summary, summarise
 from fastscore.batch.units import joined, units_of
@@ -117,7 +117,7 @@ class Build:
                 pieces = [merged.result()]
         if not any(piece.outputs for piece in pieces):  # readers still need a schema, and no folder holds the keys
             layout = Layout(pl.Schema({**layout.schema, **layout.keys}), pl.Schema())
-            empty = Written(self._sink(layout, whole_output=False).write(pl.DataFrame(schema=layout.schema)), {}, 0)
+            empty = self._sink(layout, whole_output=False).stream(pl.LazyFrame(schema=layout.schema))
             pieces[0] = replace(pieces[0], outputs=(empty,), published=False)
         staged = self.destination.staged()
         if any(file.name not in staged for piece in pieces if not piece.published for file in piece.outputs):

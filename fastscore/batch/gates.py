@@ -7,9 +7,8 @@ from itertools import islice
 from fastscore import engine
 from fastscore.batch.job import Job
 from fastscore.batch.pieces import Piece
-from fastscore.batch.summary import Summary
+from fastscore.batch.summary import Counts, Summary
 from fastscore.card import Card
-from fastscore.engine import Counts
 from fastscore.errors import GateError, UsageError
 from fastscore.sources import SourceFile
 from fastscore.sources.text import originals

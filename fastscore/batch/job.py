@@ -9,10 +9,7 @@ import polars as pl
 from fastscore import engine, sources
 from fastscore.card import Card
 from fastscore.sources import ReadOptions, SourceFile
-from fastscore.sources.parquet import keeps_dictionaries
 from fastscore.sources.text import originals
-
-FILE = "__fastscore_file__"
 
 
 @dataclass(frozen=True)
@@ -32,29 +29,27 @@ class Job:
         """The columns that every input must have."""
         return list(dict.fromkeys([*(name for card in self.cards for name in card.columns), *(self.keep or ())]))
 
-    def scan(self, files: Sequence[SourceFile], *, by_file: bool = False) -> pl.LazyFrame:
+    def scan(self, files: Sequence[SourceFile]) -> pl.LazyFrame:
         if self.frame is not None:
             return self.frame
-        return sources.scan_files(
-            files, self.cards, self.keep or (), file_column=FILE if by_file else None, **self.read
-        )
+        return sources.scan_files(files, self.cards, self.keep or (), **self.read)
 
     def reading(self, files: Sequence[SourceFile]) -> AbstractContextManager[None]:
         columns = None if self.keep is None else [*self.needed, *self.partition_by]
         return sources.reading(files, columns, **self.read)
 
     def scored(self, lazy: pl.LazyFrame, files: Sequence[SourceFile], keys: Sequence[str] = ()) -> engine.Scored:
-        """The kept columns, any of `keys` and FILE that `lazy` has, and the outputs."""
+        """The kept columns, any of `keys` that `lazy` has, and the outputs."""
         schema = lazy.collect_schema()
         written = originals(schema)
         keep = [name for name in schema if name not in written.values()] if self.keep is None else self.keep
         return engine.scored(
             self.cards,
             lazy,
-            keep=list(dict.fromkeys([*keep, *(name for name in (*keys, FILE) if name in schema)])),
+            keep=list(dict.fromkeys([*keep, *(name for name in keys if name in schema)])),
             points=self.points,
             reasons=self.reasons,
             prefix=self.prefix,
             originals=written,
-            decoded=not keeps_dictionaries(files),
+            decoded=files[0].kind == "text",
         )

@@ -7,7 +7,7 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.batch import hive
-from fastscore.batch.job import FILE, Job
+from fastscore.batch.job import Job
 from fastscore.batch.sinks import is_coded_text
 from fastscore.errors import UsageError, columns_of
 from fastscore.sources import SourceFile
@@ -44,7 +44,7 @@ def layout_of(job: Job, files: Sequence[SourceFile], out: str, file_format: str 
     # Columns that only later files have still come before the outputs.
     outputs = set(schema) - set(lazy.collect_schema() if job.keep is None else job.keep)
     whole.update({name: pl.String() for name in outputs if whole[name] == pl.Enum})
-    columns = {name: whole[name] for name in sorted(whole, key=outputs.__contains__) if name not in (*keys, FILE)}
+    columns = {name: whole[name] for name in sorted(whole, key=outputs.__contains__) if name not in keys}
     if not columns:
         raise UsageError("--partition-by leaves no column for the files. Name fewer.")
     for name in job.partition_by:

@@ -4,52 +4,33 @@ A second query for the counts would share the scan, but Polars lets it race ahea
 sink has yet to take, so memory would grow with the input.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
 from threading import Lock
 
 import polars as pl
 
-from fastscore.batch.job import FILE
-from fastscore.batch.tally import Tally, tally_of
-from fastscore.engine import Scored
-from fastscore.engine.scorer import ROWS
+from fastscore.batch.units import ROW, Unit
+from fastscore.engine import Scored, Tally
 
 
 class Meter:
-    """`rows` are the scored rows. Once they have all been read, `tallies` has the counts."""
+    """`rows` are the scored rows. Once they have all been read, `tallies` has the counts of each share."""
 
-    def __init__(self, scored: Scored) -> None:
-        self._scored = scored
-        self._sums: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
+    def __init__(self, scored: Scored, unit: Unit) -> None:
+        self._scored, self._unit = scored, unit
+        self._rows = [0] * len(unit.shares)
+        self._sums: list[Counter[str]] = [Counter() for _ in unit.shares]
         self._lock = Lock()
         self.rows = scored.flagged.map_batches(self._count, streamable=True, validate_output_schema=False)
 
-    def tallies(self) -> dict[str | None, Tally]:
-        """By each value of FILE, or under None without that column."""
-        return {file: tally_of(self._scored.tally(sums)) for file, sums in self._sums.items()}
+    def tallies(self) -> list[Tally]:
+        return list(map(self._scored.tally, self._rows, self._sums))
 
     def _count(self, batch: pl.DataFrame) -> pl.DataFrame:
-        raised = [flag for flag in map(batch.get_column, self._scored.flags) if flag.any()]
-        for file, start, length in _runs(batch):
-            sums = {flag.name: int(flag.slice(start, length).sum()) for flag in raised}
+        raised = {flag.name: flag for flag in map(batch.get_column, self._scored.flags) if flag.any()}
+        for share, start, length in self._unit.runs(batch[ROW][0] if ROW in batch and batch.height else 0, len(batch)):
+            sums = {name: int(flag.slice(start, length).sum()) for name, flag in raised.items()}
             with self._lock:
-                self._sums[file].update({ROWS: length, **sums})
+                self._rows[share] += length
+                self._sums[share].update(sums)
         return batch
-
-
-def by_file(frame: pl.DataFrame) -> Iterator[tuple[str | None, pl.DataFrame]]:
-    """The rows of each value of FILE, without that column."""
-    rows = frame.drop(FILE, strict=False)
-    return ((file, rows.slice(start, length)) for file, start, length in _runs(frame))
-
-
-def _runs(frame: pl.DataFrame) -> Iterator[tuple[str | None, int, int]]:
-    """Each file's rows are together: its name, and their start and length."""
-    if FILE not in frame:
-        yield None, 0, frame.height
-        return
-    start = 0
-    for length, file in frame.get_column(FILE).rle().struct.unnest().iter_rows():
-        yield file, start, length
-        start += length

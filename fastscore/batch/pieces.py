@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from fastscore.batch import hive
 from fastscore.batch.destinations.protocol import Part
-from fastscore.batch.tally import Tally
+from fastscore.engine import Tally
 from fastscore.sources import SourceFile
 
 

@@ -13,7 +13,7 @@ from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout
 from fastscore.batch.overlap import resolved
 from fastscore.batch.pieces import Piece
-from fastscore.batch.tally import total
+from fastscore.engine import total
 from fastscore.errors import UsageError
 
 FORMAT = 1

@@ -2,6 +2,8 @@
 
 import io
 import os
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,6 +17,7 @@ from fastscore.sources.stores import polars_access
 from fastscore.sources.text import spreadsheet_safe
 
 PARQUET: dict[str, Any] = {"compression": "snappy", "statistics": True}
+_FILE = "__fastscore_file__"
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,27 @@ class Sink:
         rows.sink_parquet(path, metadata=metadata, engine="streaming", **PARQUET, **self._access)
         return Written(name, {}, self.scan(name).select(pl.len()).collect().item())
 
-    def write(self, rows: pl.DataFrame) -> str:
-        name = _new_name()
-        rows.write_parquet(f"{self.folder}/{name}", metadata=self._footer, **PARQUET, **self._access)
-        return name
+    def write_each(self, frames: Sequence[pl.DataFrame]) -> list[Written]:
+        """A file for each frame, from one query: a query apiece would cost more than a small file's rows."""
+        names, rows = [_new_name() for _ in frames], Counter[str]()
+        numbers = pl.int_range(len(frames), dtype=pl.UInt32).repeat_by(pl.Series(list(map(len, frames))))
+        target = pl.PartitionBy(
+            self.folder,
+            key=_FILE,
+            include_key=False,
+            file_path_provider=lambda file: names[file.partition_keys.item()],
+            approximate_bytes_per_file=None,
+        )
+
+        def count(sunk: Any) -> None:
+            rows.update({file.path.rpartition("/")[2]: file.num_rows for file in sunk.paths})
+
+        if frames:
+            numbered = pl.concat(frames, rechunk=True).with_columns(numbers.explode().alias(_FILE))
+            numbered.lazy().sink_parquet(
+                target, metadata=self._footer, sinked_paths_callback=count, **PARQUET, **self._access
+            )
+        return [Written(name, {}, rows[name]) for name in names]
 
     def scan(self, *names: str) -> pl.LazyFrame:
         paths = [f"{self.folder}/{name}" for name in names]

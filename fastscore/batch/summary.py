@@ -1,13 +1,33 @@
 """What a run returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from fastscore.batch.pieces import Piece
-from fastscore.batch.tally import ITEM_COUNTS, ROW_COUNTS, Tally, total
 from fastscore.card import Card
-from fastscore.engine import Counts, ItemCounts
+from fastscore.engine import Tally, total
+
+
+@dataclass(frozen=True)
+class ItemCounts:
+    """Rows in which one item was missing (with or without points), was invalid, or fell to `other_points`."""
+
+    missing: int = 0
+    invalid: int = 0
+    other: int = 0
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Each row is scored, missing or invalid. `other` counts those in which any item fell to `other_points`."""
+
+    rows: int = 0
+    scored: int = 0
+    missing: int = 0
+    invalid: int = 0
+    other: int = 0
+    items: dict[str, ItemCounts] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -59,9 +79,6 @@ def _counts_of(cards: Sequence[Card], tally: Tally) -> dict[str, Counts]:
     counts = {}
     for card in cards:
         found = tally.get(card.name, {})
-        items = {
-            item: ItemCounts(**{name: found.get("items", {}).get(item, {}).get(name, 0) for name in ITEM_COUNTS})
-            for item in card.items
-        }
-        counts[card.name] = Counts(**{name: found.get(name, 0) for name in ROW_COUNTS}, items=items)
+        items = {item: ItemCounts(**found.get("items", {}).get(item, {})) for item in card.items}
+        counts[card.name] = Counts(**found | {"items": items})
     return counts

@@ -1,10 +1,15 @@
 """A unit of work is some files of one schema, scored by one streaming query."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 from fastscore import sources
 from fastscore.sources import SourceFile
+
+ROW = "__fastscore_row__"  # numbers the rows of a unit whose files are kept apart
 
 # Planning a query costs as much as scoring many small files, so they go together. The limits bound the work that
 # a kill loses, and leave a cluster enough units to share.
@@ -22,6 +27,24 @@ class Unit:
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
+
+    @property
+    def shares(self) -> list[tuple[SourceFile, ...]]:
+        """The files of each piece that the unit makes."""
+        return [self.files] if self.shared else [(file,) for file in self.files]
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        return [] if self.shared else list(accumulate(file.rows or 0 for file in self.files[:-1]))
+
+    def runs(self, first: int, count: int) -> Iterator[tuple[int, int, int]]:
+        """The share, start and length of each run among `count` rows, which follow the unit's `first` rows."""
+        start = 0
+        while start < count:
+            share = bisect_right(self._ends, first + start)
+            end = min(self._ends[share] - first, count) if share < len(self._ends) else count
+            yield share, start, end - start
+            start = end
 
 
 def units_of(files: Sequence[SourceFile], *, one_file: bool, repartitioned: bool, incremental: bool) -> list[Unit]:

@@ -2,44 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from fastscore.batch.job import FILE, Job
+from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout
 from fastscore.batch.meter import Meter
 from fastscore.batch.pieces import Input, Piece, Written
 from fastscore.batch.sinks import Sink
 from fastscore.batch.splitting import Splitter
-from fastscore.batch.tally import Tally, total
-from fastscore.batch.units import Unit
+from fastscore.batch.units import ROW, Unit
+from fastscore.engine import Tally, total
 from fastscore.errors import DataError
 from fastscore.sources import SourceFile
 
 
 def score_unit(job: Job, layout: Layout, sink: Sink, unit: Unit) -> list[Piece]:
     """Write the unit's rows to staging and count them, in one pass over its files."""
-    meter = Meter(job.scored(job.scan(unit.files, by_file=not unit.shared), unit.files, job.partition_by))
-    rows = layout.conform(meter.rows, job.partition_by if unit.shared else [*job.partition_by, FILE])
-    written: dict[str | None, list[Written]]
+    lazy = job.scan(unit.files)
+    scored = job.scored(lazy if unit.shared else lazy.with_row_index(ROW), unit.files, [*job.partition_by, ROW])
+    meter = Meter(scored, unit)
+    rows = layout.conform(meter.rows, job.partition_by)
     with job.reading(unit.files):
         if unit.shared and not job.partition_by:
-            written = {None: [sink.stream(rows)]}
+            written = [[sink.stream(rows)]]
         else:
-            splitter = Splitter(sink, job.partition_by)
+            splitter = Splitter(sink, unit, job.partition_by)
             rows.sink_batches(splitter.add, engine="streaming")
             splitter.flush()
             written = splitter.written
-    tallies = meter.tallies()
-
-    if unit.shared:
-        return [_piece(job, layout, unit.files, written.get(None, []), tallies.get(None, {}))]
-    # Polars may respell a path, so its labels are matched to the files by order; the row counts confirm it.
-    labels = iter(written)
-    pieces = []
-    for file in unit.files:
-        label = next(labels, None) if file.rows else None
-        pieces.append(_piece(job, layout, [file], written.get(label, []), tallies.get(label, {})))
-    _check_rows(unit.files, sum(piece.rows for piece in pieces), total(tallies.values()))
-    return pieces
+    return list(map(partial(_piece, job, layout), unit.shares, written, meter.tallies()))
 
 
 def merge(pieces: Sequence[Piece], parts: Sink, whole: Sink) -> Piece:

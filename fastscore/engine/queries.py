@@ -7,9 +7,9 @@ from itertools import islice
 import polars as pl
 
 from fastscore.card import Card, CardLike, as_card
-from fastscore.engine.counts import Counts
-from fastscore.engine.program import Program, inline
-from fastscore.engine.scorer import ROWS, scorer
+from fastscore.engine.program import HIDDEN, Program, inline
+from fastscore.engine.scorer import scorer
+from fastscore.engine.tally import Tally
 from fastscore.engine.translate import column
 from fastscore.errors import ColumnError, UsageError
 from fastscore.plan import plan_card
@@ -17,12 +17,12 @@ from fastscore.plan import plan_card
 
 @dataclass(frozen=True)
 class Scored:
-    """`flagged` is `rows` and the Boolean columns `flags`, whose sums over any rows `tally` turns into counts."""
+    """`flagged` is `rows` and the Boolean columns `flags`, whose sums over so many rows `tally` turns into counts."""
 
     rows: pl.LazyFrame
     flagged: pl.LazyFrame
     flags: tuple[str, ...]
-    tally: Callable[[Mapping[str, int]], dict[str, Counts]]
+    tally: Callable[[int, Mapping[str, int]], Tally]
 
 
 def expr(card: CardLike, schema: Mapping[str, pl.DataType]) -> pl.Expr:
@@ -107,8 +107,10 @@ def _select(
     program: Program, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], outputs: Mapping[str, pl.Expr]
 ) -> pl.LazyFrame:
     # with_columns gives even a constant output a value for every row.
-    added = program.prepare(frame).with_columns(each.alias(f"{ROWS} {i}") for i, each in enumerate(outputs.values()))
-    return added.select(*kept.values(), *(pl.col(f"{ROWS} {i}").alias(name) for i, name in enumerate(outputs)))
+    added = program.prepare(frame).with_columns(
+        each.alias(f"{HIDDEN}output {i}") for i, each in enumerate(outputs.values())
+    )
+    return added.select(*kept.values(), *(pl.col(f"{HIDDEN}output {i}").alias(name) for i, name in enumerate(outputs)))
 
 
 def kept_names(names: Collection[str], keep: Sequence[str] | None, outputs: Collection[str]) -> list[str]:

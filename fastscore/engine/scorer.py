@@ -5,20 +5,20 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 
 import polars as pl
 
 from fastscore.card import Card
-from fastscore.engine.counts import Counts, ItemCounts
 from fastscore.engine.labels import as_enum
 from fastscore.engine.program import HIDDEN, Program
+from fastscore.engine.tally import Tally
 from fastscore.errors import UsageError
 from fastscore.plan import Plan, plan_card
 from fastscore.plan.build import FALSE, any_of
 from fastscore.plan.nodes import TEXT, Node, Type
 
-ROWS = f"{HIDDEN}rows"
+Place = tuple[str, str | None, str]  # of a count: the card, the item or None for whole rows, and what is counted
+
 _TOO_MANY_FOR_A_DICTIONARY = 2000  # levels; past that, a Parquet scan spells its text out anyway
 
 
@@ -41,37 +41,48 @@ class Scorer:
 
     def __init__(self, request: Request) -> None:
         schema = dict(request.types)
-        self.plans = [plan_card(card, schema) for card in request.cards]
-        outputs = _outputs(self.plans, request)
+        plans = [plan_card(card, schema) for card in request.cards]
+        outputs = _outputs(plans, request)
         if request.counted:
             outputs |= {name: as_enum(node) for name, node in outputs.items() if node.type == TEXT}
-        self._other = {plan: any_of(*(item.other for item in plan.items)) for plan in self.plans}
-        tests = [test for plan in self.plans for test in self._tests(plan) if request.counted and test is not FALSE]
-        self._flags = {test: f"{HIDDEN}flag {index}" for index, test in enumerate(dict.fromkeys(tests))}
+        self._names = [card.name for card in request.cards]
+        counted = [pair for plan in plans for pair in _counted(plan)] if request.counted else []
+        flags = {test: f"{HIDDEN}flag {index}" for index, test in enumerate(dict(counted))}
+        self._places: dict[str, list[Place]] = {flag: [] for flag in flags.values()}
+        for test, place in counted:
+            self._places[flags[test]].append(place)
         hash_from = 0 if request.decoded else _TOO_MANY_FOR_A_DICTIONARY if request.counted else math.inf
-        self.program = Program(outputs | {name: test for test, name in self._flags.items()}, hash_from)
+        self.program = Program(outputs | {name: test for test, name in flags.items()}, hash_from)
         self.outputs = {name: self.program.outputs[name] for name in outputs}
-        self.flags = {name: self.program.outputs[name] for name in self._flags.values()}
+        self.flags = {name: self.program.outputs[name] for name in flags.values()}
 
-    def tally(self, sums: Mapping[str, Any]) -> dict[str, Counts]:
-        """Each card's counts, from one row of the summed flags."""
+    def tally(self, rows: int, sums: Mapping[str, int]) -> Tally:
+        """Each card's counts in `rows` rows, over which the flags have these sums."""
+        tally: Tally = {
+            name: {"rows": rows, "scored": rows, "missing": 0, "invalid": 0, "other": 0, "items": {}}
+            for name in self._names
+        }
+        for flag, count in sums.items():
+            for card, item, kind in self._places[flag] if count else ():
+                counts = tally[card]
+                if item is not None:
+                    counts["items"].setdefault(item, {})[kind] = count
+                else:
+                    counts[kind] = count
+                    counts["scored"] -= 0 if kind == "other" else count
+        return tally
 
-        def count(test: Node) -> int:
-            return 0 if test is FALSE else int(sums[self._flags[test]])
 
-        def counts(plan: Plan) -> Counts:
-            rows, missing, invalid = int(sums[ROWS]), count(plan.missing), count(plan.invalid)
-            items = {
-                item.name: ItemCounts(count(item.missing), count(item.invalid), count(item.other))
-                for item in plan.items
-            }
-            return Counts(rows, rows - missing - invalid, missing, invalid, count(self._other[plan]), items)
-
-        return {plan.card.name: counts(plan) for plan in self.plans}
-
-    def _tests(self, plan: Plan) -> list[Node]:
-        of_items = [test for item in plan.items for test in (item.missing, item.invalid, item.other)]
-        return [plan.missing, plan.invalid, self._other[plan], *of_items]
+def _counted(plan: Plan) -> list[tuple[Node, Place]]:
+    other = any_of(*(item.other for item in plan.items))
+    tests: dict[str | None, tuple[Node, ...]] = {None: (plan.missing, plan.invalid, other)}
+    tests |= {item.name: (item.missing, item.invalid, item.other) for item in plan.items}
+    return [
+        (test, (plan.card.name, item, kind))
+        for item, three in tests.items()
+        for kind, test in zip(("missing", "invalid", "other"), three, strict=True)
+        if test is not FALSE
+    ]
 
 
 def scorer(

@@ -78,11 +78,11 @@ def live_files(path: str, read: ReadOptions) -> list[SourceFile]:
     return sorted(files, key=lambda file: file.path)
 
 
-def scan_live_files(files: Sequence[SourceFile], read: ReadOptions, file_column: str | None) -> pl.LazyFrame:
+def scan_live_files(files: Sequence[SourceFile], read: ReadOptions) -> pl.LazyFrame:
     """Files of one table in the table's types, those of its partition columns included."""
     table, keys = pl.Schema(files[0].schema), files[0].key_names
     stored = pl.Schema({name: dtype for name, dtype in table.items() if name not in keys})
-    frame = scan_parquet([replace(file, schema=stored) for file in files], read, file_column)
+    frame = scan_parquet([replace(file, schema=stored) for file in files], read)
     return frame.with_columns(_typed(name, table[name]) for name in keys)
 
 

@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from difflib import get_close_matches
-from itertools import groupby
-from typing import Unpack
+from functools import partial
+from itertools import chain, groupby
+from typing import NamedTuple, Unpack
 
 import polars as pl
 
@@ -66,29 +67,43 @@ def _describe(file: SourceFile, read: ReadOptions) -> SourceFile:
 
 def _describe_many(files: Sequence[SourceFile], read: ReadOptions) -> Iterator[SourceFile]:
     """Polars decides the types, but is asked only once for each schema that pyarrow finds."""
+    schemas: dict[bytes, pl.Schema | None] = {}
+    for file, footer in zip(files, _footers(files, read), strict=True):
+        if footer is None:
+            yield _describe(file, read)
+            continue
+        if file.schema is None and footer.schema not in schemas:
+            schemas[footer.schema] = _describe(file, read).schema
+        yield replace(file, schema=file.schema or schemas[footer.schema], rows=footer.rows)
+
+
+class _Footer(NamedTuple):
+    schema: bytes
+    rows: int
+
+
+def _footers(files: Sequence[SourceFile], read: ReadOptions) -> Iterator[_Footer | None]:
+    """Read in parallel. None where pyarrow fails, so that Polars may say why."""
+    for bucket, group in groupby(files, key=lambda file: is_url(file.path) and split(file.path)[0]):
+        members = list(group)
+        remote = RemoteFiles(bucket, read.get("storage_options")) if bucket else None
+        threads, step = (PARALLEL_REQUESTS, 1) if remote else (pl.thread_pool_size(), _MANY_FILES)
+        with ThreadPoolExecutor(threads) as pool:
+            shares = (members[start : start + step] for start in range(0, len(members), step))
+            yield from chain.from_iterable(pool.map(partial(_parse, remote), shares))
+
+
+def _parse(remote: RemoteFiles | None, files: Sequence[SourceFile]) -> list[_Footer | None]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    schemas: dict[bytes, pl.Schema | None] = {}
-    for file, tail in zip(files, _remote_footers(files, read), strict=True):
+    def parse(file: SourceFile) -> _Footer | None:
+        reader = pq.ParquetReader()  # `read_metadata` would also index every column's path, in Python
         try:
-            with pa.OSFile(file.path) if tail is None else pa.BufferReader(tail) as handle:
-                footer = pq.read_metadata(handle)
-            stored = footer.schema.to_arrow_schema().remove_metadata().serialize().to_pybytes()
+            with pa.BufferReader(remote.footer(file)) if remote else pa.OSFile(file.path) as handle:
+                reader.open(handle, arrow_extensions_enabled=True)
+            return _Footer(reader.schema_arrow.remove_metadata().serialize().to_pybytes(), reader.metadata.num_rows)
         except (OSError, ValueError, pa.ArrowException):
-            yield _describe(file, read)
-            continue
-        if file.schema is None and stored not in schemas:
-            schemas[stored] = _describe(file, read).schema
-        yield replace(file, schema=file.schema or schemas[stored], rows=footer.num_rows)
+            return None
 
-
-def _remote_footers(files: Sequence[SourceFile], read: ReadOptions) -> Iterator[bytes | None]:
-    """Each remote file's footer, fetched in parallel, and None for each local file."""
-    for bucket, group in groupby(files, key=lambda file: is_url(file.path) and split(file.path)[0]):
-        if not bucket:
-            yield from (None for _ in group)
-            continue
-        remote = RemoteFiles(bucket, read.get("storage_options"))
-        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
-            yield from pool.map(remote.footer, group)
+    return list(map(parse, files))

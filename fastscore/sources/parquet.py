@@ -32,14 +32,9 @@ _FEW_FILES = 16
 _BATCH_ROWS = 100_000
 
 
-def scan_parquet(files: Sequence[SourceFile], read: ReadOptions, file_column: str | None = None) -> pl.LazyFrame:
-    rows = _scan_with_keys(files, read, file_column)
+def scan_parquet(files: Sequence[SourceFile], read: ReadOptions) -> pl.LazyFrame:
+    rows = _scan_with_keys(files, read)
     return _in_large_batches(rows) if _are_small(files) else rows
-
-
-def keeps_dictionaries(files: Sequence[SourceFile]) -> bool:
-    """Whether a scan of the files hands their text on as Parquet stored it."""
-    return files[0].kind != "text" and not _are_small(files)
 
 
 def _are_small(files: Sequence[SourceFile]) -> bool:
@@ -58,23 +53,20 @@ def _in_large_batches(rows: pl.LazyFrame) -> pl.LazyFrame:
     return register_io_source(source, schema=rows.collect_schema(), is_pure=True)
 
 
-def _scan_with_keys(files: Sequence[SourceFile], read: ReadOptions, file_column: str | None) -> pl.LazyFrame:
+def _scan_with_keys(files: Sequence[SourceFile], read: ReadOptions) -> pl.LazyFrame:
     """No expression touches a stored column here, so text reaches the engine still dictionary-coded."""
     first = files[0]
     stored = first.schema or pl.Schema()
     if first.keys and not any(name in stored for name in first.key_names) and all(map(polars_reads_keys, files)):
-        return scan_stored(files, read, first.key_names, file_column)
+        return scan_stored(files, read, first.key_names)
     partitions = groupby(files, key=lambda file: file.keys)
-    return pl.concat([with_keys(scan_stored(list(group), read, (), file_column), keys) for keys, group in partitions])
+    return pl.concat([with_keys(scan_stored(list(group), read), keys) for keys, group in partitions])
 
 
-def scan_stored(
-    files: Sequence[SourceFile], read: ReadOptions, keys: Sequence[str] = (), file_column: str | None = None
-) -> pl.LazyFrame:
+def scan_stored(files: Sequence[SourceFile], read: ReadOptions, keys: Sequence[str] = ()) -> pl.LazyFrame:
     return pl.scan_parquet(
         [file.path for file in files],
         glob=False,
-        include_file_paths=file_column,
         schema=files[0].schema,
         hive_partitioning=bool(keys),
         hive_schema=dict.fromkeys(keys, pl.String) or None,

@@ -78,21 +78,19 @@ def scan_files(
     cards: Sequence[Card] = (),
     columns: Collection[str] = (),
     typed: Typed = (),
-    file_column: str | None = None,
     **read: Unpack[ReadOptions],
 ) -> pl.LazyFrame:
-    """One of `runs` as a frame: the stored columns, the Hive keys and, in `file_column`, the path of each row."""
+    """One of `runs` as a frame: the stored columns, then the Hive keys."""
     first = files[0]
-    added = (*first.keys, (file_column, first.path)) if file_column else first.keys
     match first.kind:
         case "parquet":
-            frame = scan_parquet(files, read, file_column)
+            frame = scan_parquet(files, read)
         case "text":
-            frame = with_keys(_scan_text(first.path, cards, columns, typed, read), added)
+            frame = with_keys(_scan_text(first.path, cards, columns, typed, read), first.keys)
         case "delta":
-            frame = scan_live_files(files, read, file_column)
+            frame = scan_live_files(files, read)
         case "delta table":
-            frame = with_keys(scan_whole_table(first, read), added)
+            frame = with_keys(scan_whole_table(first, read), first.keys)
     return _checked(first.path, frame, _needed(cards, columns))
 
 

@@ -4,7 +4,6 @@ import pytest
 
 import fastscore as fs
 from fastscore import engine
-from fastscore.engine.scorer import ROWS
 from fastscore.plan import bins_of
 from tests.random_cards import random_card, random_frame
 from tests.reference import score_row
@@ -41,13 +40,16 @@ def test_bins_and_counts_agree_with_the_points(seed):
     coded = engine.coded(card, frame.lazy()).collect()
     scored = engine.scored([card], frame.lazy())
     flags = scored.flagged.collect()
-    counts = scored.tally({ROWS: flags.height} | {flag: flags[flag].sum() for flag in scored.flags})["random"]
+    counts = scored.tally(flags.height, {flag: flags[flag].sum() for flag in scored.flags})["random"]
     causes = [cause and cause.partition(":")[0] for cause in coded["unscored"]]
-    assert (counts.scored, counts.missing, counts.invalid) == tuple(map(causes.count, (None, "missing", "invalid")))
+    assert (counts["scored"], counts["missing"], counts["invalid"]) == tuple(
+        map(causes.count, (None, "missing", "invalid"))
+    )
     for name, item in card.items.items():
         bins = [bins_of(card, name)[index] for index in coded[f"bin_{name}"]]
         kinds = [bin.kind for bin in bins]
         invalid = kinds.count("invalid") + kinds.count("unlisted")
-        assert counts.items[name] == engine.ItemCounts(kinds.count("missing"), invalid, kinds.count("other"))
+        expected = {"missing": kinds.count("missing"), "invalid": invalid, "other": kinds.count("other")}
+        assert counts["items"].get(name, {}) == {kind: rows for kind, rows in expected.items() if rows}
         for bin, points in zip(bins, coded[f"points_{name}"], strict=True):
             assert points == bin.points or (item.kind == "linear" and bin.kind == "ordinary")

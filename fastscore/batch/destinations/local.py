@@ -34,9 +34,9 @@ class Folder(Staging):
             (new / folder).mkdir(parents=True, exist_ok=True)
         for part in output.parts:
             if part.kept:  # a link leaves the old output whole until the swap
-                (new / part.name).hardlink_to(self.out / part.source)
+                os.link(f"{self.out}/{part.source}", f"{new}/{part.name}")
             else:
-                (self.work / part.source).rename(new / part.name)
+                os.rename(f"{self.work}/{part.source}", f"{new}/{part.name}")  # noqa: PTH104 (Path is slow)
         (new / marker_name(output)).write_bytes(marker_bytes(output))
         if self._replaces:
             shutil.copymode(self.out, new)
