@@ -42,8 +42,13 @@ class NumberReader:
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         if cells.dtype != pl.String:
             return cells.cast(pl.Float64)
-        kind = self.parse_as
-        parsed = cells.cast(kind, strict=False) if kind != pl.String else cells.clear(len(cells))
+        if self.parse_as != pl.String:
+            parsed = cells.cast(self.parse_as, strict=False)
+        elif self.parses:  # with a decimal comma, where a point groups thousands
+            plain = cells.set(cells.str.contains(".", literal=True), None)
+            parsed = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        else:
+            parsed = cells.clear(len(cells))
         odd = (parsed.is_null() & cells.is_not_null()).arg_true()
         values = parsed.cast(pl.Float64)
         return values.scatter(odd, self._read_odd(cells.gather(odd), lines.gather(odd))) if len(odd) else values
@@ -77,7 +82,7 @@ class TextReader:
 
     def __init__(self, need: Need, numbers: Numbers, missing: Collection[str]) -> None:
         self.need, self.numbers, self.missing = need, numbers, {"", *missing}
-        self.listed = pl.Series(list(need.texts), dtype=pl.String).implode()
+        self.listed = pl.Series([*need.texts, None], dtype=pl.String).hash().implode()
         self.by_form = unambiguous((tidy(text), text) for text in need.texts)
         self.by_fold = unambiguous((fold(text), text) for text in need.texts)
         # 007 and 1.10 are codes: no other spelling of their values matches them.
@@ -86,7 +91,7 @@ class TextReader:
         self.as_number = need.number or not need.texts
 
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
-        unlisted = ~cells.is_in(self.listed)
+        unlisted = ~cells.hash().is_in(self.listed)  # half the cost of comparing the texts, which the card still does
         if not unlisted.any():
             return cells
         odd = (

@@ -20,5 +20,6 @@ def spreadsheet_safe(lazy: pl.LazyFrame) -> pl.LazyFrame:
 
 
 def _defused(text: pl.Expr) -> pl.Expr:
-    runs = text.str.contains(FORMULA) & ~text.str.strip_chars(" %").str.contains("|".join(NUMBER.values()))
-    return pl.when(runs).then("'" + text).otherwise(text)
+    is_number = text.str.strip_chars(" %").str.contains("|".join(NUMBER.values()))
+    # Nested, since Polars evaluates a branch only for the rows that take it.
+    return pl.when(text.str.contains(FORMULA)).then(pl.when(is_number).then(text).otherwise("'" + text)).otherwise(text)

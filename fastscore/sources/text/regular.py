@@ -4,17 +4,14 @@ Polars pads a short row and, unless it reads every column, cuts a long one, so t
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import polars as pl
 
 from fastscore.sources.text.grid import LINE, Types, positions
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
 _IN_CACHE = 1 << 19
+_GLIMPSE = 1 << 16
 MISTAKEN_STARTS = ("\ufeff".encode(), b"x^")
 """Text that Polars would take for a byte-order mark, or for the start of zlib data."""
 
@@ -40,17 +37,22 @@ class Regular:
     def read(self, types: Types) -> pl.DataFrame | None:
         """The wanted columns, or None if a row may be blank or Polars cannot parse one."""
         text: Types = dict.fromkeys(positions(self.width), pl.String)
-        for schema in ({**text, **types}, text):
+        typed = {**text, **types}
+        marked = {position: "" if kind == pl.String else "NA" for position, kind in typed.items()}
+        attempts: list[tuple[Types, dict[str, str] | None]] = [(typed, None), (typed, marked), (text, None)]
+        # Polars compares every cell with its null text, so it is told of NA only once that has been met.
+        for schema, nulls in attempts[b"NA" in self.data[:_GLIMPSE] :]:
             lazy = pl.scan_csv(
                 self.data,
                 has_header=False,
                 separator=self.separator,
                 quote_char=self.quote,
                 schema=schema,
-                null_values={position: "" if kind == pl.String else "NA" for position, kind in schema.items()},
+                null_values=nulls,
             )
+            cells = pl.col(pl.String)
             try:
-                frame = lazy.select(*types).collect()
+                frame = lazy.select(*types).with_columns(pl.when(cells != "").then(cells)).collect()
             except pl.exceptions.PolarsError:  # a number in another spelling, or a stray quote
                 continue
             if frame.height != self.rows or _may_have_blank_row(frame):
@@ -74,28 +76,40 @@ def _regular_rows(block: bytes, separator: str, quote: str | None, width: int) -
     """How many lines there are, if each has `width` cells. A bit stands for a byte, so a step covers 64 of them."""
     import numpy as np
 
-    data = np.frombuffer(block, np.uint8)
-
-    starts = range(0, len(data), _IN_CACHE)
-
-    def bits(character: str) -> "NDArray[np.uint64]":
-        parts = [np.packbits(data[at : at + _IN_CACHE] == ord(character), bitorder="little") for at in starts]
-        packed = np.concatenate(parts)
-        return np.pad(packed, (0, -len(packed) % 8)).view("<u8")
-
-    ends = np.concatenate([np.flatnonzero(data[at : at + _IN_CACHE] == ord("\n")) + at for at in starts])
-    if b"\r" in block and np.bitwise_count(bits("\r")).sum() != np.count_nonzero(data[ends - 1] == ord("\r")):
-        return None
-    word, bit = ends >> 6, (ends & 63).astype(np.uint64)
-    separators = bits(separator)
-    if quote and quote.encode() in block:
+    data, one = np.frombuffer(block, np.uint8), np.uint64(1)
+    marks = ["\n", separator, *(mark for mark in ("\r", quote) if mark and mark.encode() in block)]
+    packed = np.zeros((len(marks), -(-len(data) // 64) * 8), np.uint8)
+    for at in range(0, len(data), _IN_CACHE):
+        for mark, row in zip(marks, packed, strict=True):
+            part = np.packbits(data[at : at + _IN_CACHE] == ord(mark), bitorder="little")
+            row[at // 8 :][: len(part)] = part
+    bits = dict(zip(marks, packed.view("<u8"), strict=True))
+    ends, separators = bits["\n"], bits[separator]
+    if "\r" in bits:
+        before_end = ends >> one
+        before_end[:-1] |= ends[1:] << np.uint64(63)
+        if np.any(bits["\r"] & ~before_end):
+            return None
+    if quote and (quoted := bits.get(quote)) is not None:
         # A byte is quoted where an odd number of quotes precede it: a running XOR, within words and then across them.
-        quoted = bits(quote)
         for shift in (1, 2, 4, 8, 16, 32):
             quoted ^= quoted << np.uint64(shift)
         quoted[1:] ^= -np.bitwise_xor.accumulate(quoted[:-1] >> np.uint64(63))
-        if np.any(quoted[word] >> bit & np.uint64(1)):
+        if np.any(quoted & ends):
             return None
         separators &= ~quoted
-    before = np.cumsum(np.bitwise_count(separators), dtype=np.int64)[word] - np.bitwise_count(separators[word] >> bit)
-    return len(ends) if np.all(np.diff(before, prepend=0) == width - 1) else None
+
+    # Up to the end of the nth line, there must be n rows' worth of separators. Each turn takes a word's first end.
+    words = np.flatnonzero(ends != 0)
+    passed = np.cumsum(np.bitwise_count(separators), dtype=np.int64)[words]
+    ends, separators = ends[words], separators[words]
+    lines = np.cumsum(np.bitwise_count(ends), dtype=np.int64)
+    rows = int(lines[-1])
+    while len(ends):
+        later = ends & (ends - one)
+        due = (lines - np.bitwise_count(later)) * (width - 1)
+        if np.any(passed - np.bitwise_count(separators & ~((ends ^ later) - one)) != due):
+            return None
+        more = np.flatnonzero(later != 0)
+        ends, separators, passed, lines = later[more], separators[more], passed[more], lines[more]
+    return rows

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 import polars as pl
 
@@ -15,6 +16,7 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
 
 
+@lru_cache(maxsize=4096)  # the search for the header asks about each cell several times
 def fold(text: str) -> str:
     """What is left when letter case, Unicode form, spacing and a full stop after a word are set aside."""
     folded = " ".join(unicodedata.normalize("NFKC", tidy(text)).casefold().split())

@@ -9,7 +9,8 @@ import pytest
 
 import fastscore as fs
 from fastscore.errors import DataError, GateError
-from fastscore.sources.text import delimited, scan_table
+from fastscore.sources.text import blocks as blocks_module
+from fastscore.sources.text import scan_table
 from fastscore.sources.text.regular import Regular
 from tests.sources.text.tables import CARD, as_csv, card_of, people, read, scores_of
 
@@ -26,7 +27,7 @@ def blocks(monkeypatch):
         return seen[-1]
 
     for name, value in {"FIRST_BLOCK": 400, "BLOCK": 400, "SMALL_BLOCK": 0}.items():
-        monkeypatch.setattr(delimited, name, value)
+        monkeypatch.setattr(blocks_module, name, value)
     monkeypatch.setattr(Regular, "read", recorded)
     return seen
 
@@ -44,17 +45,51 @@ def test_cells_come_back_as_the_csv_module_wrote_them(seed):
     assert lazy.collect().rows() == [tuple(row[header.index(name)] or None for name in kept) for row in rows]
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_odd_rows_slow_only_their_neighbours_and_keep_their_line_numbers(seed, blocks, monkeypatch):
+    monkeypatch.setattr(blocks_module, "FIRST_BLOCK", 60)
+    monkeypatch.setattr(blocks_module, "BLOCK", 4000)
+    rng, end = random.Random(seed), ["\n", "\r\n"][seed % 2]
+    rows = [(str(at), "two\nlines" if rng.random() < 0.004 else "x" * rng.randint(1, 4)) for at in range(1000)]
+    text = f"a,b{end}" + "".join(f'{a},"{b}"' + end * (1 if rng.random() > 0.004 else 3) for a, b in rows)
+    assert scan_table("t.csv", content=(text + end * 2).encode()).collect().rows() == rows
+    assert sum(block.height for block in blocks) > 800
+    with pytest.raises(DataError, match=f"line {text.count(chr(10)) + 1}: has 3 cells"):
+        scan_table("t.csv", content=f"{text}1,2,3{end}".encode()).collect()
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_a_block_is_regular_only_if_every_line_has_its_width(seed):
+    rng = random.Random(seed)
+    widths = [3 if rng.random() > 0.02 else rng.choice([2, 4]) for _ in range(40)]
+    widths[5:7] = [2, 4] if seed % 10 == 0 else widths[5:7]  # the total still fits
+    text = "".join(",".join(rng.choice(["", "1", '","', "x" * 70]) for _ in range(width)) + "\n" for width in widths)
+    regular = Regular.of(text.encode(), ",", '"', 3, 1)
+    assert (regular and regular.rows) == (40 if set(widths) == {3} else None)
+
+
+@pytest.mark.parametrize("footer", [["Total,1"], ["a note", "", "9,9"], ["9,9"] * 3])
+@pytest.mark.parametrize("rows", range(60, 75))
+@pytest.mark.parametrize("separator", [",", ", "])
+def test_a_footer_and_padding_leave_the_fast_way_open(separator, rows, footer, blocks):
+    lines = ["id,x", *(f"r{at:04},{at}.5" for at in range(rows)), *footer]
+    content = "\n".join(lines).replace(",", separator).encode()
+    lazy = scan_table("t.csv", [NUMBER], content=content, footer_rows=len(list(filter(None, footer))))
+    assert lazy.collect()["x"].to_list() == [at + 0.5 for at in range(rows)]
+    assert blocks
+
+
 def test_a_clean_file_is_parsed_once_and_straight_to_numbers(blocks, tmp_path):
     path = tmp_path / "t.csv"
     path.write_text("id,x,note\n" + "".join(f'{at},{at}.5,"a, b"\n' for at in range(200)))
     fs.run(NUMBER, path, tmp_path / "out.parquet", keep=["id"])
     assert sum(block.height for block in blocks) == 200
-    assert all(block["1"].dtype == pl.Float64 and "2" not in block for block in blocks[2:])  # one is read ahead
+    assert all(block["1"].dtype == pl.Float64 and "2" not in block for block in blocks[blocks_module.AHEAD + 1 :])
 
 
 def test_a_query_reads_no_further_than_it_needs(blocks):
     assert scan_table("t.csv", content=as_csv(people(200)).encode()).head(3).collect().height == 3
-    assert len(blocks) <= 2  # one is read ahead
+    assert len(blocks) <= blocks_module.AHEAD + 2 < 200 * 30 / 400
 
 
 @pytest.mark.parametrize("keep", [None, ["id"]])
