@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastscore.fitting.compiled import kernel
+from fastscore.fitting.cuts.cells import BUCKET, HIGH, LOW, WEIGHT
 from fastscore.fitting.cuts.lanes import add_at
 from fastscore.fitting.data.outcome import Floats
 
@@ -127,12 +128,36 @@ def add_whole_rows(
 
 
 @kernel
-def rows_in(places: NDArray[np.uint16], wanted: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """The rows that lie in the wanted buckets."""
-    rows = np.empty(len(places), np.int64)  # Only the pages that are written cost memory.
-    found = 0
-    for row in range(len(places)):
-        if wanted[places[row]]:
-            rows[found] = row
-            found += 1
-    return rows[:found]
+def rows_in(
+    values: NDArray[np.number],
+    outcome: Floats,
+    center: float,
+    weights: Floats | None,
+    places: NDArray[np.uint16],
+    wanted: NDArray[np.uint8],
+) -> tuple[Floats, Floats, Floats]:
+    """The value, the outcome less `center`, and the weight of each row that lies in a wanted bucket."""
+    rows = np.empty(len(places) + 1, np.uint32)  # Only the pages that are written cost memory.
+    found = np.uint64(0)
+    for row in range(np.uint64(len(places))):  # With no branch to mispredict.
+        rows[found] = row
+        found += wanted[places[row]]
+    x, y, weight = np.empty(found), np.empty(found), np.ones(found)
+    for at in range(found):
+        x[at], y[at] = values[rows[at]], outcome[rows[at]] - center
+        if weights is not None:
+            weight[at] = weights[rows[at]]
+    return x, y, weight
+
+
+@kernel
+def filled_cells(sums: Floats, extremes: Floats) -> Floats:
+    """A cell for each bucket that holds finite values."""
+    cells = np.empty((len(sums), BUCKET + 1))
+    size = 0
+    for bucket in range(1, len(sums)):
+        for column in range(LOW):
+            cells[size, column] = sums[bucket, column]
+        cells[size, LOW], cells[size, HIGH], cells[size, BUCKET] = extremes[bucket, 0], extremes[bucket, 1], bucket
+        size += sums[bucket, WEIGHT] > 0
+    return cells[:size]

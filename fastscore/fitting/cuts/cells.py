@@ -80,8 +80,10 @@ def contenders(cells: Floats, min_leaf: float, to_beat: float) -> NDArray[np.boo
 
 
 @kernel
-def split_up(cells: Floats, opened: NDArray[np.bool_], x: Floats, y: Floats, weights: Floats) -> Floats:
-    """Replace each opened cell by a cell for each of its values. The rows of those cells come sorted by x."""
+def split_up(
+    cells: Floats, opened: NDArray[np.bool_], x: Floats, y: Floats, weights: Floats, order: NDArray[np.intp]
+) -> Floats:
+    """Replace each opened cell by a cell for each of its values. `order` sorts the rows of those cells by x."""
     finer = np.empty((len(cells) + len(x), BUCKET + 1))
     size = row = 0
     for cell in range(len(cells)):
@@ -90,13 +92,13 @@ def split_up(cells: Floats, opened: NDArray[np.bool_], x: Floats, y: Floats, wei
                 finer[size, column] = cells[cell, column]
             size += 1
             continue
-        while row < len(x) and x[row] <= cells[cell, HIGH]:
-            value = x[row]
+        while row < len(x) and x[order[row]] <= cells[cell, HIGH]:
+            value = x[order[row]]
             weight = total = squares = 0.0
-            while row < len(x) and x[row] == value:
-                weight += weights[row]
-                total += weights[row] * y[row]
-                squares += weights[row] * y[row] * y[row]
+            while row < len(x) and x[order[row]] == value:
+                weight += weights[order[row]]
+                total += weights[order[row]] * y[order[row]]
+                squares += weights[order[row]] * y[order[row]] * y[order[row]]
                 row += 1
             finer[size, WEIGHT], finer[size, SUM], finer[size, SQUARES] = weight, total, squares
             finer[size, LOW], finer[size, HIGH], finer[size, BUCKET] = value, value, cells[cell, BUCKET]

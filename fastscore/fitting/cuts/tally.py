@@ -52,15 +52,18 @@ class Tally:
         span = self._span(low, high)
         cells = self.cells[span]
         boundary, gain = best_boundary(cells, min_leaf)
-        if len(self._column) < SORT_ALL_BELOW:
+        if len(self._outcome.values) < SORT_ALL_BELOW:
             return cells, boundary, gain
         opened = np.zeros(len(self.cells), np.bool_)
         opened[span] = contenders(cells, min_leaf, gain)
         if opened.any():
-            wanted = np.zeros(2**16, np.bool_)
-            wanted[self.cells[opened, BUCKET].astype(np.intp)] = True
-            rows = buckets.rows_in(self._places, wanted)
-            self._sort(opened, rows, _floats_at(self._column, rows))
+            wanted = np.zeros(2**16, np.uint8)
+            wanted[self.cells[opened, BUCKET].astype(np.intp)] = 1
+            found = [
+                buckets.rows_in(values, outcome, center, weights, self._places[part], wanted)
+                for part, (values, _, _, outcome, center, weights) in self._chunks
+            ]
+            self._sort(opened, *map(np.concatenate, zip(*found, strict=True)))
             cells = self.between(low, high)
             boundary, gain = best_boundary(cells, min_leaf)
         return cells, boundary, gain
@@ -81,41 +84,41 @@ class Tally:
         self._count(column.rank("dense"))
 
     def _count(self, column: pl.Series) -> None:
-        self._column = column
         if len(column) >= SORT_ALL_BELOW:
             self._fill_buckets(column if column.dtype.base_type() in _READ_IN_PLACE else column.cast(pl.Float64))
             return
         x = _floats(column)
-        rows = np.flatnonzero(np.isfinite(x))
+        finite = np.isfinite(x)
+        weights = np.ones(len(x)) if self._weights is None else self._weights
         self.cells = np.array([[0, 0, 0, -np.inf, np.inf, 0]])
-        self._sort(np.ones(1, np.bool_), rows, x[rows])
+        self._sort(np.ones(1, np.bool_), x[finite], self._outcome.values[finite] - self._outcome.mean, weights[finite])
 
     def _fill_buckets(self, column: pl.Series) -> None:
-        rows = len(column)
+        rows, self._chunks = len(column), list(self._chunks_of(column))
         glimpse = _floats_at(column, (_GLIMPSE * rows).astype(np.int64))
-        if self._count_whole(column, glimpse[np.isfinite(glimpse)]):
+        if self._count_whole(glimpse[np.isfinite(glimpse)]):
             return
         # Rows to sort grow as the square of a bucket's size, so this keeps their share steady. It also fits the cache.
-        layout, count = buckets.lay_out(glimpse, min(7 * math.isqrt(rows), 2**15))
-        sums, extremes = _aligned_sums(count), np.tile([np.inf, -np.inf], (count, 1))
+        layout, count = buckets.lay_out(glimpse, min(10 * math.isqrt(rows), 2**15))
+        sums, extremes = _aligned_sums(count), np.empty((count, 2))
+        extremes[:, 0], extremes[:, 1] = np.inf, -np.inf
         self._places = np.empty(rows, np.uint16)
-        for part, chunk in self._chunks(column):
+        for part, chunk in self._chunks:
             buckets.add_rows(*chunk, layout, sums, extremes, self._places[part])
-        filled = np.flatnonzero(sums[1:, WEIGHT] > 0) + 1
-        self.cells = np.column_stack([sums[:, :LOW], extremes, np.arange(count)]).take(filled, 0)
+        self.cells = buckets.filled_cells(sums, extremes)
 
-    def _count_whole(self, column: pl.Series, glimpse: Floats) -> bool:
+    def _count_whole(self, glimpse: Floats) -> bool:
         """A cell for each value, if all are whole numbers of a narrow range."""
         if not len(glimpse) or (glimpse != glimpse.round()).any() or np.abs(glimpse).max() > _WHOLE_RANGE / 2:
             return False
         sums = _aligned_sums(2 * _WHOLE_RANGE)
-        if not all(buckets.add_whole_rows(*chunk, float(-_WHOLE_RANGE), sums) for _, chunk in self._chunks(column)):
+        if not all(buckets.add_whole_rows(*chunk, float(-_WHOLE_RANGE), sums) for _, chunk in self._chunks):
             return False
         filled = np.flatnonzero(sums[:, WEIGHT] > 0)
         self.cells = np.column_stack([sums[filled, :LOW], filled - _WHOLE_RANGE, filled - _WHOLE_RANGE, filled])
         return True
 
-    def _chunks(self, column: pl.Series) -> Iterator[tuple[slice, Chunk]]:
+    def _chunks_of(self, column: pl.Series) -> Iterator[tuple[slice, Chunk]]:
         start = 0
         for chunk in column.get_chunks():
             part = slice(start, start + len(chunk))
@@ -123,13 +126,8 @@ class Tally:
             yield part, (*_buffers(chunk), self._outcome.values[part], self._outcome.mean, weights)
             start = part.stop
 
-    def _sort(self, opened: NDArray[np.bool_], rows: NDArray[np.int64], x: Floats) -> None:
-        order = np.argsort(x)
-        rows = rows.take(order)
-        weights = np.ones(len(rows)) if self._weights is None else self._weights[rows]
-        self.cells = split_up(
-            self.cells, opened, x.take(order), self._outcome.values.take(rows) - self._outcome.mean, weights
-        )
+    def _sort(self, opened: NDArray[np.bool_], x: Floats, y: Floats, weights: Floats) -> None:
+        self.cells = split_up(self.cells, opened, x, y, weights, np.argsort(x))
 
 
 def _aligned_sums(count: int) -> Floats:
