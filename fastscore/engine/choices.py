@@ -46,6 +46,10 @@ def sum_of_steps(steps: Sequence[tuple[pl.Expr, int]], base: int, type: Type) ->
 
 
 def gather(results: Sequence[Value], type: Type, position: pl.Expr) -> pl.Expr:
+    return pl.lit(pl.Series(results, dtype=type)).gather(position.cast(pl.UInt32, wrap_numerical=True))
+
+
+def pick(results: Sequence[Value], type: Type, position: pl.Expr) -> pl.Expr:
     if len(results) > SHORT_TABLE or len(results) == 1 or not type.is_numeric():
-        return pl.lit(pl.Series(results, dtype=type)).gather(position.cast(pl.UInt32, wrap_numerical=True))
+        return gather(results, type, position)
     return stairs([position <= index for index in range(len(results) - 1)], results, type)

@@ -7,6 +7,7 @@ from functools import cache
 
 import polars as pl
 
+from fastscore.engine.choices import gather
 from fastscore.engine.translate import translate
 from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands, uses_of
 
@@ -18,7 +19,8 @@ def inline(node: Node) -> pl.Expr:
 
     @cache
     def of(node: Node) -> pl.Expr:
-        return translate(node, of)
+        # An eager frame computes an operand each time that it is mentioned, and a gather mentions it once.
+        return gather(node.results, node.type, of(node.of)) if isinstance(node, Pick) else translate(node, of)
 
     return of(node)
 

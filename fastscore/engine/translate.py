@@ -8,7 +8,7 @@ from typing import Any, assert_never
 
 import polars as pl
 
-from fastscore.engine.choices import LONGEST_CHAIN, balanced, chain, gather, stairs
+from fastscore.engine.choices import LONGEST_CHAIN, balanced, chain, gather, pick, stairs
 from fastscore.engine.lookups import among, is_category, looked_up
 from fastscore.plan.nodes import (
     Binary,
@@ -86,7 +86,7 @@ def translate(node: Node, of: Translate, hash_from: float = math.inf) -> pl.Expr
         case Lookup(type, value, table, default):
             return looked_up(of(stored := _as_stored(value)), stored.type, table, default, type, hash_from)
         case Pick(type, position, results):
-            return gather(results, type, of(position))
+            return pick(results, type, of(position))
     assert_never(node)
 
 

@@ -120,9 +120,13 @@ class _Layout:
             prefix = "" if variable.item is None else "points "
             ranges = zip(spread_labels(spread), spread["rows"], strict=True)
             bins[at : at + 1] = [(prefix + label, "ordinary", rows) for label, rows in ranges]
-            own, place = self.code.cast(pl.UInt16), place_in(spread, pl.col(variable.number_column))
-            later = own + (len(spread["rows"]) - 1)
-            self.code = pl.when(own < at).then(own).when(own == at).then(own + place).otherwise(later)
+            place = place_in(spread, pl.col(variable.number_column))
+            shift = (
+                pl.when(self.code == at)
+                .then(place)
+                .otherwise((self.code > at) * pl.lit(len(spread["rows"]) - 1, pl.Int16))
+            )
+            self.code = self.code + shift
         self.labels, self.kinds, rows = zip(*bins, strict=True)
         self.expected = np.array(rows, float)
 

@@ -17,10 +17,10 @@ _EMPTY = Part(0, np.nan)
 
 def part_of(sample: Sample, rows: NDArray[np.bool_], levels: Sequence[str] = ()) -> Part:
     """The size and mean outcome of some rows. The mean is NaN without rows or an outcome."""
-    weights = None if sample.weights is None else sample.weights[rows]
-    size = float(np.count_nonzero(rows) if weights is None else weights.sum())
+    weights = rows if sample.weights is None else sample.weights * rows
+    size = float(np.count_nonzero(rows) if sample.weights is None else weights.sum())
     known = size and sample.outcome
-    mean = float(np.average(sample.require_outcome().values[rows], weights=weights)) if known else np.nan
+    mean = float(np.einsum("i,i", weights, sample.require_outcome().values)) / size if known else np.nan
     return Part(size, mean, levels=tuple(levels))
 
 

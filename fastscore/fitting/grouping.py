@@ -1,7 +1,6 @@
 """A categorical predictor as two groups of levels, chosen without a search."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fastscore.errors import UsageError
 from fastscore.fitting.cuts.cells import SUM, WEIGHT, totals
@@ -17,11 +16,11 @@ def two_groups(sample: Sample, predictor: Predictor) -> tuple[list[str], list[st
     """The other levels, and the marked ones: those named in the sign, or else those above the base rate."""
     if predictor.name in sample.signs:
         marked = signed_levels(sample, predictor)
-        rest = sorted(set(predictor.ordinary.drop_nulls().unique()) - set(marked))
+        rest = sorted(set(predictor.coded[0]) - set(marked))
     elif sample.outcome is None:
         raise Unusable("has no sign; give it one with --signs, or give a --target")
     else:
-        levels, cells = level_cells(predictor.ordinary, sample.outcome, sample.weights)
+        levels, cells = level_cells(predictor, sample.outcome, sample.weights)
         require_few_levels(sample, predictor, len(levels))
         if not levels:
             raise Unusable("holds special codes only")
@@ -51,7 +50,3 @@ def signed_levels(sample: Sample, predictor: Predictor) -> list[str]:
     if absent := [level for level in named if level not in levels]:
         raise UsageError(f"--signs names {absent[0]!r}, which {name!r} never holds; it holds {listed}")
     return sorted(set(named) - set(predictor.special))
-
-
-def rows_among(predictor: Predictor, levels: list[str]) -> NDArray[np.bool_]:
-    return predictor.values.is_in(levels).fill_null(False).to_numpy()

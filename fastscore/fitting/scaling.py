@@ -11,7 +11,7 @@ from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.predictor import Predictor, Unusable
 from fastscore.fitting.data.sample import Sample
 from fastscore.fitting.draft import Entry
-from fastscore.fitting.grouping import rows_among, two_groups
+from fastscore.fitting.grouping import two_groups
 from fastscore.fitting.readable import Number, rounded, rounded_beside
 
 Scale = Literal["sd", "range"]
@@ -26,8 +26,8 @@ def scaled_item(
         x = predictor.numbers
     else:
         rest, marked = two_groups(sample, predictor)
-        x = np.where(predictor.ordinary.is_null().to_numpy(), np.nan, rows_among(predictor, marked))
-    present = ~np.isnan(x)
+        x = np.where(predictor.ordinary.is_null().to_numpy(), np.nan, predictor.among(marked))
+    present = slice(None) if not (gaps := np.isnan(x)).any() else ~gaps
     x = x[present]
     if not len(x) or x.min() == x.max():
         raise Unusable("constant")
@@ -43,7 +43,7 @@ def scaled_item(
     if sample.outcome:
         _, outcomes, outcome_squares = _spread(sample.outcome.values[present], weights)
         if outcome_squares:
-            r = float((weights * deviations * outcomes).sum()) / math.sqrt(squares) / math.sqrt(outcome_squares)
+            r = _dot(weights, deviations, outcomes) / math.sqrt(squares) / math.sqrt(outcome_squares)
         statistics["r"] = round(r, 6)
     if sign is None and abs(r) < 1e-12:
         raise Unusable("uncorrelated with the outcome, so it has no sign")
@@ -73,9 +73,14 @@ def scaled_item(
 
 def _spread(values: Floats, weights: Floats) -> tuple[float, Floats, float]:
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = float((weights * values).sum() / weights.sum())
+        mean = _dot(weights, values) / float(weights.sum())
         deviations = values - mean
-        return mean, deviations, float((weights * deviations * deviations).sum())
+        return mean, deviations, _dot(weights, deviations, deviations)
+
+
+def _dot(*factors: Floats) -> float:
+    """In one pass, and not through BLAS, whose sums depend on its threads."""
+    return float(np.einsum(",".join("i" * len(factors)), *factors))
 
 
 def _origin(declared: bool, agreement: float, numeric: bool) -> str:

@@ -53,3 +53,11 @@ def test_bins_and_counts_agree_with_the_points(seed):
         assert counts["items"].get(name, {}) == {kind: rows for kind, rows in expected.items() if rows}
         for bin, points in zip(bins, coded[f"points_{name}"], strict=True):
             assert points == bin.points or (item.kind == "linear" and bin.kind == "ordinary")
+
+
+@pytest.mark.parametrize("seed", SEEDS[:20])
+def test_an_expression_filters_a_parquet_scan(seed, tmp_path):
+    card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
+    frame.write_parquet(tmp_path / "rows.parquet")
+    kept = pl.scan_parquet(tmp_path / "rows.parquet").filter(fs.expr(card, frame.schema) > 0).collect()
+    assert kept.height == (fs.score(card, frame)["score"] > 0).sum()

@@ -61,6 +61,8 @@ def total_by(table: pl.DataFrame, *keys: str) -> pl.DataFrame:
     """Add up the rows that share their keys, in a fixed order so that a rerun gives the same bits."""
     table = table.sort(keys, maintain_order=True)
     first = table.select(pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in keys)).to_series()
+    if first.all():
+        return table.select(*keys, pl.exclude(keys))
     starts = first.arg_true().to_numpy()
     sums = {column.name: np.add.reduceat(column.to_numpy(), starts) for column in table.drop(keys)}
     return table.select(keys).filter(first).with_columns(**sums)

@@ -131,8 +131,7 @@ def _ranges(predictor: Predictor, cuts: tuple[Number, ...], direction: int) -> P
 
 
 def _levels(predictor: Predictor, weights: Floats | None) -> Prebins:
-    texts = predictor.ordinary.unique().drop_nulls().sort()
-    places = predictor.ordinary.cast(pl.Enum(texts)).to_physical().cast(pl.UInt32).fill_null(len(texts)).to_numpy()
+    texts, places = predictor.coded
     rows = np.bincount(places, weights, len(texts) + 1)[:-1]
     common = np.sort(np.argsort(-rows, kind="stable")[:_MOST_LEVELS])
     common = common[rows[common] >= min(_FEWEST_ROWS_OF_A_LEVEL, max(2, rows.sum() / 20))]
@@ -140,7 +139,7 @@ def _levels(predictor: Predictor, weights: Floats | None) -> Prebins:
         raise Unusable("every level is rare")
     code_of = np.full(len(texts) + 1, len(common) + len(predictor.special) + 1, np.uint16)
     code_of[common], code_of[-1] = np.arange(len(common)), len(common)
-    return Prebins(predictor.name, code_of[places], predictor.special, levels=tuple(zip(texts.gather(common))))
+    return Prebins(predictor.name, code_of[places], predictor.special, levels=tuple((texts[at],) for at in common))
 
 
 def _named_levels(predictor: Predictor, sign: Sign) -> Prebins:

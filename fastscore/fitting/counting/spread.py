@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fastscore.engine.choices import sum_of_steps
 from fastscore.fitting.counting.streaming import round_down
 from fastscore.fitting.data.outcome import Floats
 
@@ -53,10 +54,10 @@ def place_in(spread: Spread, value: pl.Expr) -> pl.Expr:
     """The index of each value's bin in the spread's `rows`."""
     number = value.cast(pl.Float64)
     if "cuts" in spread:
-        return pl.sum_horizontal((number >= cut).cast(pl.UInt8) for cut in spread["cuts"])
+        return sum_of_steps([(number >= cut, 1) for cut in spread["cuts"]], 0, pl.Int16())
     other = len(spread["values"])
-    steps = [(number == known).cast(pl.UInt8) * (other - place) for place, known in enumerate(spread["values"])]
-    return pl.lit(other, pl.UInt8) - pl.sum_horizontal(pl.lit(0, pl.UInt8), *steps)
+    steps = [(number == known, place - other) for place, known in enumerate(spread["values"])]
+    return sum_of_steps(steps, other, pl.Int16()) if steps else pl.lit(0, pl.Int16)
 
 
 def spread_labels(spread: Spread) -> list[str]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from fastscore.errors import UsageError
 from fastscore.fitting.cuts import significance
@@ -111,7 +110,7 @@ class LevelSearch:
 
     def __init__(self, predictor: Predictor, rules: Rules) -> None:
         self._rules = rules
-        self._levels, self._cells = level_cells(predictor.ordinary, rules.outcome, rules.weights)
+        self._levels, self._cells = level_cells(predictor, rules.outcome, rules.weights)
         self.whole = self._part(np.arange(len(self._levels))) if self._levels else None
 
     def split(self, part: Part) -> Split | None:
@@ -141,10 +140,9 @@ def searching(predictor: Predictor, rules: Rules) -> RangeSearch | LevelSearch:
     return RangeSearch(predictor, rules) if predictor.numeric else LevelSearch(predictor, rules)
 
 
-def level_cells(column: pl.Series, outcome: Outcome, weights: Floats | None) -> tuple[list[str], Floats]:
+def level_cells(predictor: Predictor, outcome: Outcome, weights: Floats | None) -> tuple[list[str], Floats]:
     """A cell for each level, in the order of their means and then of their names."""
-    levels = column.drop_nulls().unique().sort().to_list()
-    codes = column.cast(pl.Enum(levels)).to_physical().cast(pl.Int64).fill_null(len(levels)).to_numpy()
+    levels, codes = predictor.coded
     y = outcome.values - outcome.mean
     weighted = y if weights is None else weights * y
     cells = np.zeros((len(levels), BUCKET + 1))

@@ -1,6 +1,7 @@
 """One column as the methods see it, and the reasons for which a column is no predictor."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -54,6 +55,25 @@ class Predictor:
     def numbers(self) -> Floats:
         """The ordinary values of a numeric column, NaN elsewhere."""
         return self.ordinary.cast(pl.Float64).to_numpy()
+
+    @cached_property
+    def coded(self) -> tuple[list[str], NDArray[np.intp]]:
+        """A text column's ordinary levels in order, and each row's place among them, or else one past the last."""
+        own = pl.Categorical(pl.Categories.random())  # one pass, where `unique` and a cast to Enum take two
+        values = self.ordinary.cast(own)
+        found = values.drop_nulls().unique()
+        levels, codes = found.cast(pl.String), found.to_physical().to_numpy()
+        order = levels.arg_sort().to_numpy()
+        absent = int(codes.max(initial=0)) + 1
+        place_of = np.full(absent + 1, len(levels))
+        place_of[codes[order]] = np.arange(len(levels))
+        return levels.gather(order).to_list(), place_of.take(values.to_physical().fill_null(absent).to_numpy())
+
+    def among(self, levels: Collection[str]) -> NDArray[np.bool_]:
+        """True in the rows that hold one of these ordinary levels."""
+        known, places = self.coded
+        wanted = set(levels)
+        return np.array([*(level in wanted for level in known), False]).take(places)
 
     def missing(self) -> NDArray[np.bool_]:
         gaps = self.values.is_nan().fill_null(True) if self.values.dtype.is_float() else self.values.is_null()

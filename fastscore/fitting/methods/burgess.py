@@ -14,7 +14,7 @@ from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.predictor import Predictor, Unusable
 from fastscore.fitting.data.sample import Sample, require_columns
 from fastscore.fitting.draft import Draft, Entry
-from fastscore.fitting.grouping import rows_among, two_groups
+from fastscore.fitting.grouping import two_groups
 from fastscore.fitting.readable import Number, readable_cut
 
 
@@ -44,7 +44,7 @@ def _item(sample: Sample, predictor: Predictor, cut: Number | None) -> tuple[Ent
     elif cut is not None:
         raise UsageError(f"--cuts names {predictor.name!r}, which holds levels; name those that count in --signs")
     else:
-        parts = [part_of(sample, rows_among(predictor, side), side) for side in two_groups(sample, predictor)]
+        parts = [part_of(sample, predictor.among(side), side) for side in two_groups(sample, predictor)]
         note = "your levels" if sign else "levels above the base rate"
     lower, upper = parts
     if not (lower.size and upper.size):
@@ -62,13 +62,16 @@ def _item(sample: Sample, predictor: Predictor, cut: Number | None) -> tuple[Ent
 def _median_cut(values: pl.Series, weights: Floats | None) -> tuple[Number, str]:
     """The cut between distinct values that comes nearest to halving the rows."""
     values = values.fill_nan(None) if values.dtype.is_float() else values
-    order = values.arg_sort(nulls_last=True).head(len(values) - values.null_count())
-    rising = values.gather(order)
+    rising = values.drop_nulls().sort()
     ends = np.flatnonzero((rising[1:] != rising[:-1]).to_numpy())
     if not len(ends):
         raise Unusable("constant")
-    below = np.arange(1, len(order) + 1) if weights is None else weights[order.to_numpy()].cumsum()
+    if weights is None:
+        below, whole = ends + 1.0, float(len(rising))
+    else:
+        running = weights[values.arg_sort(nulls_last=True).head(len(rising)).to_numpy()].cumsum()
+        below, whole = running[ends], running[-1]
     # Of two cuts that are equally near, the higher leaves the median itself on the lower side.
-    end = int(ends[::-1][np.abs(below[ends] - below[-1] / 2)[::-1].argmin()])
+    end = int(ends[::-1][np.abs(below - whole / 2)[::-1].argmin()])
     note = "two values" if len(ends) == 1 else "cut at the median, as no cut-off was given"
     return readable_cut(rising[end], rising[end + 1], values.dtype), note

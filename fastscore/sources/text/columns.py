@@ -42,13 +42,7 @@ class NumberReader:
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         if cells.dtype != pl.String:
             return cells.cast(pl.Float64)
-        if self.parse_as != pl.String:
-            parsed = cells.cast(self.parse_as, strict=False)
-        elif self.parses:  # with a decimal comma, where a point groups thousands
-            plain = cells.set(cells.str.contains(".", literal=True), None)
-            parsed = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        else:
-            parsed = cells.clear(len(cells))
+        parsed = self.numbers.simple(cells) if self.parses else cells.clear(len(cells))
         odd = (parsed.is_null() & cells.is_not_null()).arg_true()
         values = parsed.cast(pl.Float64)
         return values.scatter(odd, self._read_odd(cells.gather(odd), lines.gather(odd))) if len(odd) else values

@@ -1,6 +1,7 @@
 """Typing a column that no card describes, from all of its cells."""
 
 from collections.abc import Collection
+from copy import copy
 
 import polars as pl
 
@@ -10,6 +11,8 @@ from fastscore.sources.text.spelling import TRUTHS, fold, present, tidy
 NEARLY_ALL = 0.9
 MANY_VALUES = 10
 SHORT_CODE = 2
+_GLIMPSE = 200
+_INFINITE = r"^[-+]?(?i:inf|infinity)$"
 
 
 def typed_by_content(cells: pl.Series, lines: pl.Series, numbers: Numbers, missing: Collection[str]) -> pl.Series:
@@ -19,22 +22,38 @@ def typed_by_content(cells: pl.Series, lines: pl.Series, numbers: Numbers, missi
     cells = present(cells, missing)
     if cells.null_count() == len(cells):
         return cells.cast(pl.Float64)
-    if cells.str.contains(LEADING_ZERO).any():
+    if cells.filter(cells < "1").str.contains(LEADING_ZERO).any():
         return cells
     if (whole := cells.cast(pl.Int64, strict=False)).null_count() == cells.null_count():
         return whole
-    if cells.str.contains(f"^(?i:{'|'.join(TRUTHS)})$").all():
+    trial = copy(numbers)
+    trial.settle_by(cells.head(_GLIMPSE))
+    if trial.mark and (values := trial.simple(cells).fill_nan(None)).null_count() == cells.null_count():
+        return cells if _are_identifiers(cells) else _narrowest(values)
+    distinct = cells.unique()
+    if distinct.str.contains(f"^(?i:{'|'.join(TRUTHS)})$").all():
         return cells.str.to_lowercase() == "true"
-
-    infinite = cells.str.contains(r"^[-+]?(?i:inf|infinity)$")
-    numeric = is_number(cells) | infinite
-    if not numeric.any() or _are_levels(cells.filter(numeric), cells.filter(~numeric)):
+    if not _is_numeric(distinct).any():
         return _levels(cells)
-    if cells.str.contains(r"^[0-9]+$").all():  # too long for an integer, so an identifier
+    numeric = _is_numeric(cells)
+    if _are_levels(cells.filter(numeric), cells.filter(~numeric)):
+        return _levels(cells)
+    if _are_identifiers(cells):
         return cells
+    values = cells.zip_with(cells.str.contains(_INFINITE).fill_null(False), numbers.plain(cells, lines))
+    return _narrowest(numbers.complete(values.cast(pl.Float64), cells, lines))
 
-    values = cells.zip_with(infinite.fill_null(False), numbers.plain(cells, lines)).cast(pl.Float64)
-    numbers.complete(values, cells, lines)
+
+def _is_numeric(cells: pl.Series) -> pl.Series:
+    return is_number(cells) | cells.str.contains(_INFINITE)
+
+
+def _are_identifiers(cells: pl.Series) -> bool:
+    """Digits alone, of a column that no integer type holds."""
+    return all(part.str.contains(r"^[0-9]+$").all() for part in (cells.head(_GLIMPSE), cells))
+
+
+def _narrowest(values: pl.Series) -> pl.Series:
     return values.cast(pl.Int64) if ((values == values.floor()) & (values.abs() < EXACT)).all() else values
 
 

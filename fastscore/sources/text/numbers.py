@@ -74,6 +74,17 @@ class Numbers:
         digits = cells.str.replace_all(f"[^-+0-9eE{mark}]", "").str.replace(",", ".", literal=True)
         return pl.select(pl.when(cells.str.contains(NUMBER[mark])).then(digits)).to_series()
 
+    def simple(self, cells: pl.Series) -> pl.Series:
+        """The numbers that have no more than a sign, digits and the settled mark, at a tenth of the cost of `plain`."""
+        if self.mark == ",":
+            cells = cells.set(cells.str.contains(".", literal=True), None).str.replace(",", ".", literal=True)
+        return cells.cast(pl.Float64 if self.mark else pl.Int64, strict=False)
+
+    def settle_by(self, some: pl.Series) -> None:
+        """Take the mark that a few of the cells show beyond doubt."""
+        marks = _shown(*_readable(some))
+        self.mark = self.mark or (marks.pop() if len(marks) == 1 else None)
+
     def complete(self, values: pl.Series, cells: pl.Series, lines: pl.Series, kind: str = "numbers") -> pl.Series:
         """The values, if every cell that holds something gave one."""
         if len(strays := (values.is_null() & cells.is_not_null()).arg_true()):

@@ -1,6 +1,7 @@
 """A grid as a Polars source, which reads and converts only the columns that the query uses."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import polars as pl
@@ -63,15 +64,17 @@ class Stream:
         text = {self.names.positions[name]: pl.String for name in columns}
         batches = [batch.select(LINE, *text) for batch in self._batches(lambda: text)]
         cells = pl.concat(batches) if batches else self.grid.sample.clear()
-        typed: dict[str, pl.Series | DataError] = {}
-        for name, position in zip(columns, text, strict=True):
+
+        def typed(name: str, position: str) -> pl.Series | DataError:
             try:
-                typed[name] = self.names.doubts.get(name) or typed_by_content(
+                return self.names.doubts.get(name) or typed_by_content(
                     cells[position], cells[LINE], Numbers(name, self.notation), self.missing
                 )
             except DataError as doubt:
-                typed[name] = doubt
-        return typed
+                return doubt
+
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            return dict(zip(columns, pool.map(typed, columns, text), strict=True))
 
     def _frames(self, columns: list[str], typed: Mapping[str, pl.Series | DataError]) -> Iterator[pl.DataFrame]:
         held = {}
