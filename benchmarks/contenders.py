@@ -1,5 +1,7 @@
 """The same job done by each tool: score the Parquet files of a folder, and write one Parquet file."""
 
+import shutil
+
 import duckdb
 import polars as pl
 import pytest
@@ -43,6 +45,22 @@ def decode(cards, lake, keep):
     if keep:
         rows = rows.select(*keep, *{name for card in cards for name in card.columns})
     return sum(batch.height for batch in rows.collect_batches())
+
+
+def measure(benchmark, work, *arguments, out, rounds=5):
+    """Time `work` with no output in its way: removing the last one is no part of any tool's job."""
+
+    def clear():
+        shutil.rmtree(out) if out.is_dir() else out.unlink(missing_ok=True)
+
+    return benchmark.pedantic(lambda: work(*arguments), setup=clear, rounds=rounds, warmup_rounds=1)
+
+
+def read_and_write(cards, lake, out, keep):
+    """The floor of the whole job, as a function: decode the input, and write fastscore's finished output."""
+    with_fastscore(cards, lake, out, keep)
+    finished = pl.read_parquet(out).with_columns(pl.col(pl.String).cast(pl.Categorical)).lazy()
+    return lambda: (decode(cards, lake, keep), finished.sink_parquet(out, compression="snappy"))
 
 
 TOOLS = {"fastscore": with_fastscore, "polars": with_polars, "duckdb": with_duckdb, "clickhouse": with_clickhouse}

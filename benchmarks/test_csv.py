@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import fastscore as fs
+from benchmarks.contenders import measure
 from benchmarks.reference import plain_polars, reference_card, reference_frame, scaled
 
 CARD = reference_card()
@@ -39,5 +40,5 @@ def test_csv(benchmark, table, way, tmp_path):
     shape, path, expected = table
     benchmark.group = f"CSV, {shape}"
     out = tmp_path / "scores.parquet"
-    benchmark.pedantic(way, (path, out), rounds=3, warmup_rounds=1)
+    measure(benchmark, way, path, out, out=out, rounds=7)
     assert pl.read_parquet(out)["score"].equals(expected)

@@ -1,13 +1,15 @@
 """Many small files, a run with nothing to do, and a second worker."""
 
 import logging
-import shutil
+import os
+from pathlib import Path
 
 import duckdb
 import polars as pl
 import pytest
 
 import fastscore as fs
+from benchmarks.contenders import measure
 from benchmarks.reference import case_sql, copies_of, plain_polars, reference_card, scaled, write_lake
 
 CARD = reference_card()
@@ -44,14 +46,10 @@ def by_duckdb(lake, out):
         connection.execute(f"COPY ({rows}) TO {target}")
 
 
-def measure(benchmark, work, out):
-    benchmark.pedantic(work, setup=lambda: shutil.rmtree(out, ignore_errors=True), rounds=3, warmup_rounds=1)
-
-
 @pytest.mark.parametrize("way", [by_fastscore, by_duckdb])
 def test_small_files(benchmark, small_files, tmp_path, way):
     benchmark.group = f"small files, {small_files.name.rstrip('0123456789')}"
-    measure(benchmark, lambda: way(small_files, tmp_path / "out"), tmp_path / "out")
+    measure(benchmark, way, small_files, tmp_path / "out", out=tmp_path / "out", rounds=3)
     assert_right(tmp_path / "out", small_files)
 
 
@@ -60,6 +58,12 @@ def test_nothing_changed(benchmark, small_files, tmp_path):
     by_fastscore(small_files, tmp_path / "out")
     summary = benchmark(fs.run, CARD, small_files, tmp_path / "out", keep=["id"], incremental=True)
     assert (summary.files_scored, summary.files_reused) == (0, FILES)
+
+
+def keep_to(core):
+    """Polars reads and writes on further threads, so a worker of one thread would still use more than one core."""
+    for thread in Path("/proc/self/task").iterdir():
+        os.sched_setaffinity(int(thread.name), {core})
 
 
 @pytest.mark.benchmark(group="one-thread workers")
@@ -80,6 +84,8 @@ def test_workers(benchmark, lake, tmp_path, workers):
     ) as cluster:
         with distributed.Client(cluster) as client:
             assert set(client.run(lambda: pl.thread_pool_size()).values()) == {1}
+            for core, worker in zip(os.sched_getaffinity(0), client.scheduler_info()["workers"], strict=False):
+                client.run(keep_to, core, workers=[worker])
         out = tmp_path / "out"
-        measure(benchmark, lambda: fs.run(CARD, lake, out, keep=["id"], cluster=cluster.scheduler_address), out)
+        measure(benchmark, lambda: fs.run(CARD, lake, out, keep=["id"], cluster=cluster.scheduler_address), out=out)
     assert_right(out, lake)

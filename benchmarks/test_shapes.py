@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import fastscore as fs
-from benchmarks.contenders import TOOLS, assert_same_scores, decode
+from benchmarks.contenders import TOOLS, assert_same_scores, measure, read_and_write
 from benchmarks.reference import LEVELS, NUMERIC, reference_card, reference_frame, scaled, write_lake
 
 ROWS = scaled(4_000_000)
@@ -75,12 +75,12 @@ def shape(request, tmp_path_factory):
     return request.param, cards, folder, keep
 
 
-@pytest.mark.parametrize("tool", ["fastscore", "polars", "duckdb", "decode"])
+@pytest.mark.parametrize("tool", ["fastscore", "polars", "duckdb", "read and write"])
 def test_shape(benchmark, shape, tool, tmp_path):
     benchmark.group, cards, lake, keep = shape
-    if tool == "decode":
-        assert benchmark.pedantic(decode, (cards, lake, keep), rounds=3, warmup_rounds=1)
-        return
     out = tmp_path / "scores.parquet"
-    benchmark.pedantic(TOOLS[tool], (cards, lake, out, keep), rounds=3, warmup_rounds=1)
+    if tool == "read and write":
+        measure(benchmark, read_and_write(cards, lake, out, keep), out=out)
+    else:
+        measure(benchmark, TOOLS[tool], cards, lake, out, keep, out=out, rounds=1 if tool == "duckdb" else 5)
     assert_same_scores(cards, lake, out)

@@ -1,5 +1,6 @@
 import os
 
+import polars as pl
 import pytest
 
 import fastscore as fs
