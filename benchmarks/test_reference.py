@@ -28,7 +28,7 @@ def test_to_a_directory(benchmark, lake, tmp_path):
 def test_without_the_batch_job(benchmark, lake, tmp_path):
     """The same query and file, with no listing, footers, counts, staging or record."""
     out = tmp_path / "scores.parquet"
-    rows = engine.scored([CARD], pl.scan_parquet(lake), keep=["id"]).rows
+    rows = engine.scored([CARD], pl.scan_parquet(lake), engine.Extras(), ["id"]).rows
     measure(benchmark, lambda: rows.sink_parquet(out, compression="snappy"), out=out, rounds=7)
     assert_same_scores([CARD], lake, out)
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.card import Cards, as_cards
-from fastscore.engine import kept_names, with_scores
+from fastscore.engine import Extras, kept_names, with_scores
 from fastscore.errors import columns_of
 from fastscore.sources.options import ReadOptions
 
@@ -32,7 +32,7 @@ def score(
     keep = [keep] if isinstance(keep, str) else keep
 
     def query(rows: pl.LazyFrame, keep: Sequence[str] | None, **more: Any) -> pl.LazyFrame:
-        return with_scores(cards, rows, keep=keep, points=points, reasons=reasons, prefix=prefix, **more)
+        return with_scores(cards, rows, Extras(points, reasons, prefix), keep=keep, **more)
 
     if isinstance(frame, pl.LazyFrame):
         return query(frame, keep)

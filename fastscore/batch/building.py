@@ -19,7 +19,7 @@ from fastscore.batch.layout import Layout, layout_of
 from fastscore.batch.pieces import Piece, as_note, from_notes, place, reusable
 from fastscore.batch.sinks import Sink
 from fastscore.batch.summary import Summary, summarise
-from fastscore.batch.units import joined, units_of
+from fastscore.batch.units import units_of
 from fastscore.batch.worker import merge, score_unit
 from fastscore.errors import DataError
 from fastscore.sources import SourceFile
@@ -86,8 +86,6 @@ class Build:
     def _score(self, files: Sequence[SourceFile], layout: Layout, recipe: str) -> list[Piece]:
         one_file, repartitioned = bool(file_format(self.out)), bool(self.job.partition_by)
         units = units_of(files, one_file=one_file, repartitioned=repartitioned, incremental=self.incremental)
-        if not self.incremental and not self.cluster:
-            units = joined(units)
         pieces: list[Piece] = []
         done, whole = 0, sum(unit.size for unit in units)
 

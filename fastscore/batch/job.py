@@ -16,9 +16,7 @@ from fastscore.sources.text import originals
 class Job:
     cards: tuple[Card, ...]
     keep: tuple[str, ...] | None
-    points: bool
-    reasons: int
-    prefix: str
+    extras: engine.Extras
     partition_by: tuple[str, ...]
     # Out of the repr, which Dask logs when a task fails: it may hold credentials.
     read: ReadOptions = field(repr=False)
@@ -43,13 +41,5 @@ class Job:
         schema = lazy.collect_schema()
         written = originals(schema)
         keep = [name for name in schema if name not in written.values()] if self.keep is None else self.keep
-        return engine.scored(
-            self.cards,
-            lazy,
-            keep=list(dict.fromkeys([*keep, *(name for name in keys if name in schema)])),
-            points=self.points,
-            reasons=self.reasons,
-            prefix=self.prefix,
-            originals=written,
-            decoded=files[0].kind == "text",
-        )
+        kept = list(dict.fromkeys([*keep, *(name for name in keys if name in schema)]))
+        return engine.scored(self.cards, lazy, self.extras, kept, written, decoded=files[0].kind == "text")

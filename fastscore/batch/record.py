@@ -24,7 +24,7 @@ Fields = dict[str, Any]
 def request_of(job: Job, inputs: Sequence[str]) -> Fields:
     """What was asked for. Credentials and gates shape no row, so they are no part of it."""
     read = {name: value for name, value in job.read.items() if value and name != "storage_options"}
-    options = {name: getattr(job, name) for name in ("keep", "points", "reasons", "prefix", "partition_by")}
+    options = {"keep": job.keep, **job.extras._asdict(), "partition_by": job.partition_by}
     request = {
         "cards": [{"name": card.name, "hash": card.rules_hash} for card in job.cards],
         "options": {**options, **read},

@@ -16,6 +16,7 @@ from fastscore.batch.gates import Gates
 from fastscore.batch.job import Job
 from fastscore.batch.summary import Summary
 from fastscore.card import Cards, as_cards
+from fastscore.engine import Extras
 from fastscore.errors import DataError, UsageError
 from fastscore.sources import Data, Paths, ReadOptions, SourceFile
 from fastscore.sources.failures import READ_ERRORS
@@ -55,7 +56,7 @@ def run(
     sources.check_options(run, read, data)
     out = _path(out)
     gates = Gates(max_invalid, max_missing)
-    job = Job(as_cards(card), _names(keep), points, reasons, prefix, _names(partition_by) or (), read)
+    job = Job(as_cards(card), _names(keep), Extras(points, reasons, prefix), _names(partition_by) or (), read)
     inputs = [] if sources.is_frame(data) else _paths(cast(Paths, data))
     _check_call(job, inputs, out, overwrite=overwrite, incremental=incremental)
     overlap.check_inputs(out, inputs)

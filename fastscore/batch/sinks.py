@@ -17,6 +17,7 @@ from fastscore.sources.stores import polars_access
 from fastscore.sources.text import spreadsheet_safe
 
 PARQUET: dict[str, Any] = {"compression": "snappy", "statistics": True}
+_FEW_COLUMNS, _LONG_GROUP = 8, 500_000  # narrow rows are written faster in longer row groups than Polars' own
 _FILE = "__fastscore_file__"
 
 
@@ -37,7 +38,8 @@ class Sink:
         if self.file_format == "xlsx":
             return Written(name, {}, write_workbook(rows, path))
         metadata = self._footer | (BLANK_RECORD if self.file_format else {})
-        rows.sink_parquet(path, metadata=metadata, engine="streaming", **PARQUET, **self._access)
+        group = _LONG_GROUP if len(self.schema) <= _FEW_COLUMNS else None
+        rows.sink_parquet(path, metadata=metadata, row_group_size=group, engine="streaming", **PARQUET, **self._access)
         return Written(name, {}, self.scan(name).select(pl.len()).collect().item())
 
     def write_each(self, frames: Sequence[pl.DataFrame]) -> list[Written]:

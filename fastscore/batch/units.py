@@ -16,7 +16,6 @@ ROW = "__fastscore_row__"  # numbers the rows of a unit whose files are kept apa
 MOST_FILES = 500
 MOST_ROWS = 1_500_000
 MOST_BYTES = 128 << 20
-LONGEST_QUERY = 16_000_000  # rows of large files, where they are joined
 
 
 @dataclass(frozen=True)
@@ -65,19 +64,6 @@ def units_of(files: Sequence[SourceFile], *, one_file: bool, repartitioned: bool
         for run in sources.runs(files)
         for batch in _batches(run)
     ]
-
-
-def joined(units: Sequence[Unit]) -> list[Unit]:
-    """Large neighbours as one query and one part, since cores idle at each query's start and end."""
-    longer: list[Unit] = []
-    for unit in units:
-        files = (*longer[-1].files, *unit.files) if longer else ()
-        alike = files and len(sources.runs(files)) == 1 and len({file.keys for file in files}) == 1
-        if alike and all(map(is_large, files)) and sum(file.rows or 0 for file in files) <= LONGEST_QUERY:
-            longer[-1] = Unit(files, shared=True)
-        else:
-            longer.append(unit)
-    return longer
 
 
 def is_large(file: SourceFile) -> bool:

@@ -4,14 +4,14 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from itertools import pairwise
+from itertools import chain, pairwise
 from numbers import Integral, Real
 from typing import Annotated, Any, NoReturn, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from fastscore.card.expressions import parse
-from fastscore.card.syntax import ARITHMETIC, Call, Literal, results
+from fastscore.card.syntax import ARITHMETIC, Call, Literal, Term, results, walk
 from fastscore.errors import CardError
 
 K = TypeVar("K")
@@ -89,21 +89,43 @@ def _not_blank(text: str) -> str:
 
 
 def _parsed(text: str) -> str:
+    """Faults that no column's type can mend are found here, where the line is known."""
     try:
-        parse(text)
+        tree = parse(text)
     except CardError as error:
         raise ValueError(str(error)) from None
+    for term, _ in walk(tree):
+        match term:
+            case Call("and" | "or" | "not", args):
+                _require_conditions(args)
+            case Call("case", args):
+                _require_conditions(args[:-1:2])
+            case Call(op, args) if op in ARITHMETIC:
+                _require_numbers(args)
     return text
 
 
 def _true_or_false(text: str) -> str:
-    for term in results(parse(text)):
-        match term:
+    _require_conditions([parse(text)])
+    return text
+
+
+def _require_conditions(terms: Iterable[Term]) -> None:
+    for leaf in chain.from_iterable(map(results, terms)):
+        match leaf:
             case Call(op) if op in ARITHMETIC:
                 raise ValueError("this is a number, not a condition; compare it, as in `a + b > 0`")
             case Literal(value) if value not in (None, 0, 1):
                 raise ValueError("this is a constant, not a condition; compare it with a column, as in `x = 'a'`")
-    return text
+
+
+def _require_numbers(terms: Iterable[Term]) -> None:
+    for leaf in chain.from_iterable(map(results, terms)):
+        match leaf:
+            case Literal(str(text)) if not NUMBER.fullmatch(text) and text.lower() not in ("true", "false"):
+                raise ValueError(
+                    f'the text {shown(text)} stands in a calculation; put a column\'s name in "double quotes"'
+                )
 
 
 def _to_list(value: Any) -> list[Any]:

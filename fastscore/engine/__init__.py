@@ -1,10 +1,12 @@
 """plan -> Polars expressions and lazy queries."""
 
 from fastscore.engine.queries import Scored, coded, expr, invalid_values, kept_names, scored, with_scores
+from fastscore.engine.scorer import Extras
 from fastscore.engine.tally import Tally, total
 from fastscore.engine.translate import column
 
 __all__ = [
+    "Extras",
     "Scored",
     "Tally",
     "coded",

@@ -8,7 +8,7 @@ import polars as pl
 
 from fastscore.card import Card, CardLike, as_card
 from fastscore.engine.program import HIDDEN, Program, inline
-from fastscore.engine.scorer import scorer
+from fastscore.engine.scorer import NO_EXTRAS, Extras, scorer
 from fastscore.engine.tally import Tally
 from fastscore.engine.translate import column
 from fastscore.errors import ColumnError, UsageError
@@ -33,11 +33,9 @@ def expr(card: CardLike, schema: Mapping[str, pl.DataType]) -> pl.Expr:
 def with_scores(
     cards: Sequence[Card],
     frame: pl.LazyFrame,
+    extras: Extras = NO_EXTRAS,
     *,
     keep: Sequence[str] | None = None,
-    points: bool = False,
-    reasons: int = 0,
-    prefix: str = "",
     originals: Mapping[str, str] = {},
     decoded: bool = False,
 ) -> pl.LazyFrame:
@@ -47,24 +45,22 @@ def with_scores(
     `decoded` picks the faster look-up for text that is not straight from Parquet; the query must run in this process.
     """
     schema = frame.collect_schema()
-    compiled = scorer(cards, schema, points, reasons, prefix, counted=False, decoded=decoded)
+    compiled = scorer(cards, schema, extras, counted=False, decoded=decoded)
     return _select(compiled.program, frame, _kept(schema, keep, originals, compiled.outputs), compiled.outputs)
 
 
 def scored(
     cards: Sequence[Card],
     frame: pl.LazyFrame,
-    *,
-    keep: Sequence[str] | None = None,
-    points: bool = False,
-    reasons: int = 0,
-    prefix: str = "",
+    extras: Extras,
+    keep: Sequence[str],
     originals: Mapping[str, str] = {},
+    *,
     decoded: bool = False,
 ) -> Scored:
     """Like `with_scores`, for writing: text outputs are Enums, and the rows can be counted as they pass."""
     schema = frame.collect_schema()
-    compiled = scorer(cards, schema, points, reasons, prefix, counted=True, decoded=decoded)
+    compiled = scorer(cards, schema, extras, counted=True, decoded=decoded)
     kept = _kept(schema, keep, originals, compiled.outputs)
     flagged = _select(compiled.program, frame, kept, compiled.outputs | compiled.flags)
     return Scored(flagged.drop(*compiled.flags), flagged, tuple(compiled.flags), compiled.tally)

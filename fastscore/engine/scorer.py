@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import polars as pl
 
@@ -22,6 +23,17 @@ Place = tuple[str, str | None, str]  # of a count: the card, the item or None fo
 _TOO_MANY_FOR_A_DICTIONARY = 2000  # levels; past that, a Parquet scan spells its text out anyway
 
 
+class Extras(NamedTuple):
+    """What a caller may ask of the output columns."""
+
+    points: bool = False
+    reasons: int = 0
+    prefix: str = ""
+
+
+NO_EXTRAS = Extras()
+
+
 @dataclass(frozen=True)
 class Request:
     """All that a compiled program depends on."""
@@ -29,9 +41,7 @@ class Request:
     cards: tuple[Card, ...] = field(compare=False)
     identities: tuple[tuple[str, str], ...]
     types: tuple[tuple[str, Type], ...]
-    points: bool
-    reasons: int
-    prefix: str
+    extras: Extras
     counted: bool
     decoded: bool
 
@@ -42,7 +52,7 @@ class Scorer:
     def __init__(self, request: Request) -> None:
         schema = dict(request.types)
         plans = [plan_card(card, schema) for card in request.cards]
-        outputs = _outputs(plans, request)
+        outputs = _outputs(plans, request.extras)
         if request.counted:
             outputs |= {name: as_enum(node) for name, node in outputs.items() if node.type == TEXT}
         self._names = [card.name for card in request.cards]
@@ -85,25 +95,21 @@ def _counted(plan: Plan) -> list[tuple[Node, Place]]:
     ]
 
 
-def scorer(
-    cards: Sequence[Card], schema: pl.Schema, points: bool, reasons: int, prefix: str, counted: bool, decoded: bool
-) -> Scorer:
+def scorer(cards: Sequence[Card], schema: pl.Schema, extras: Extras, counted: bool, decoded: bool) -> Scorer:
     identities = tuple((card.name, card.rules_hash) for card in cards)
-    return _compiled(
-        Request(tuple(cards), identities, tuple(schema.items()), points, reasons, prefix, counted, decoded)
-    )
+    return _compiled(Request(tuple(cards), identities, tuple(schema.items()), extras, counted, decoded))
 
 
 _compiled = lru_cache(maxsize=32)(Scorer)
 
 
-def _outputs(plans: Sequence[Plan], request: Request) -> dict[str, Node]:
+def _outputs(plans: Sequence[Plan], extras: Extras) -> dict[str, Node]:
     # Among several cards, `reasons` asks only those that give them.
     reasoned = [plan for plan in plans if plan.card.reasons] or plans
     named = [
-        (request.prefix + (f"{plan.card.name}_" if len(plans) > 1 else "") + name, node)
+        (extras.prefix + (f"{plan.card.name}_" if len(plans) > 1 else "") + name, node)
         for plan in plans
-        for name, node in plan.outputs(request.points, request.reasons if plan in reasoned else 0).items()
+        for name, node in plan.outputs(extras.points, extras.reasons if plan in reasoned else 0).items()
     ]
     if twice := [name for name, count in Counter(name for name, _ in named).items() if count > 1]:
         raise UsageError(f"two cards would both write the column {twice[0]!r}; rename one of the cards")

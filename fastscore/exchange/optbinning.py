@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from fastscore.card import Card
+from fastscore.card.entries import levels_entry, tidy
 from fastscore.errors import CardError, UsageError
-from fastscore.exchange.entries import levels_entry, tidy
 
 
 def from_optbinning(scorecard: Any, *, name: str = "optbinning") -> Card:

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from fastscore.engine import with_scores
+from fastscore.engine import Extras, with_scores
 from fastscore.engine.program import inline
 from fastscore.exchange.boundaries import Row, around, comparisons, crossings
 from fastscore.exchange.branches import bare_column
@@ -57,7 +57,7 @@ def proof_rows(plan: Plan, reasons: int = 0, keep: Mapping[str, Type] = {}) -> p
     extra = {name: type for name, type in ({"row": INTEGER} | dict(keep)).items() if name not in schema}
     keys = [_key(type).alias(name) for name, type in extra.items() if not name.startswith(PREFIX)]
     rows = rows.select(*keys, pl.all())
-    return with_scores([plan.card], rows.lazy(), points=True, reasons=reasons, prefix=PREFIX).collect()
+    return with_scores([plan.card], rows.lazy(), Extras(True, reasons, PREFIX)).collect()
 
 
 def _key(type: Type) -> pl.Expr:

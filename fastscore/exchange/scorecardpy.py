@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from fastscore.card import Card
+from fastscore.card.entries import levels_entry, tidy
 from fastscore.errors import CardError, UsageError
-from fastscore.exchange.entries import levels_entry, tidy
 
 _NUMBER = r"-?(?:inf|[\d.]+(?:e[+-]?\d+)?)"
 _INTERVAL = re.compile(rf"\[({_NUMBER}), ?({_NUMBER})\)", re.IGNORECASE)

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from fastscore.card.entries import levels_entry
 from fastscore.fitting.cuts.search import Part
 from fastscore.fitting.data.predictor import Predictor
 from fastscore.fitting.data.sample import Sample
@@ -68,8 +69,5 @@ def levels_item(sample: Sample, predictor: Predictor, groups: dict[Number, Seque
         listed = {*predictor.special, *(level for levels in groups.values() for level in levels)}
         if strays := set(predictor.whole.drop_nulls().unique()) - listed:
             groups = groups | {usual: sorted({*groups.get(usual, ()), *strays})}
-    if all(len(levels) == 1 for levels in groups.values()):
-        item: Entry = {"levels": {levels[0]: points for points, levels in groups.items()}}
-    else:
-        item = {"levels": [{"values": list(levels), "points": points} for points, levels in groups.items()]}
+    item = {"levels": levels_entry([(levels, points) for points, levels in groups.items()])}
     return item | ({"other_points": usual} if sample.score_unseen else {})

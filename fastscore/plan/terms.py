@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from fastscore.card.expressions import parse
 from fastscore.card.syntax import ARITHMETIC, COMPARISONS, CONDITIONS, Call, Literal, Name, Term, results
-from fastscore.errors import CardError, DataError
+from fastscore.errors import DataError
 from fastscore.plan.build import (
     all_of,
     any_of,
@@ -82,7 +82,7 @@ class Translator:
                 return self.comparison(left, op, right)
             case Call("coalesce" | "case"):
                 return self.choice(term, self.condition)
-        raise CardError("a number or text stands where a condition is needed; compare it, as in `a + b > 0`")
+        raise AssertionError(f"the card's checks let {term} pass for a condition")
 
     def number(self, term: Term) -> Node:
         """A bare column in its own type; anything else as Float64."""

@@ -38,6 +38,11 @@ class Wording:
     level: str
     heading: str
     spec: str
+    weighted: bool
+
+    def counts(self, columns: dict[str, str]) -> dict[str, str]:
+        """Beside the plain count of rows, a sum of weights must say that it is one."""
+        return {heading + " (weighted)" * self.weighted: text for heading, text in columns.items()}
 
     @property
     def column(self) -> dict[str, str]:
@@ -46,7 +51,7 @@ class Wording:
 
 def wording_of(result: Evaluation) -> Wording:
     wordings = {"binary": ("rate", "Event rate", ".1%"), "numeric": ("mean", "Mean outcome", "n"), None: ("", "", "")}
-    return Wording(*wordings[result.outcome])
+    return Wording(*wordings[result.outcome], weighted=result.weights is not None)
 
 
 def named_groups(result: Evaluation) -> pl.DataFrame:
@@ -72,7 +77,9 @@ def score_ranges(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def outcome_table(table: pl.DataFrame, words: Wording, *, detail: bool = False) -> Table:
-    columns = {"Score": "{scores}", "Rows": "{rows:,}"} | ({"Events": "{events:n}"} if "events" in table else {})
+    columns = {"Score": "{scores}", "Rows": "{rows:,}"} | words.counts(
+        {"Events": "{events:n}"} if "events" in table else {}
+    )
     columns |= words.column | {"95% interval": f"{{low:{words.spec}}} to {{high:{words.spec}}}"}
     columns |= {"Predicted": f"{{predicted:{words.spec}}}"} if "predicted" in table else {}
     return Table(score_ranges(table), columns, detail=detail)
@@ -80,7 +87,9 @@ def outcome_table(table: pl.DataFrame, words: Wording, *, detail: bool = False) 
 
 def band_tables(result: Evaluation, words: Wording) -> list[Table]:
     columns = {"Band": "{band}", "Rows": "{rows:,}", "Share": "{share:.1%}"}
-    columns |= {"Events": "{events:n}", "Non-events": "{non_events:n}"} if result.outcome == "binary" else {}
+    columns |= words.counts(
+        {"Events": "{events:n}", "Non-events": "{non_events:n}"} if result.outcome == "binary" else {}
+    )
     rates = {"Sensitivity": "{sensitivity:.1%}", "Specificity": "{specificity:.1%}", "Precision": "{precision:.1%}"}
     return [
         Table(result.bands.with_columns(pl.col("band").fill_null("(no band)")), columns | words.column),

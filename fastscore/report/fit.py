@@ -23,7 +23,7 @@ def fit_sheet(card: Card) -> Iterator[RenderableType]:
     if fit is None:
         return
     if bins := [row for name in fit.items for row in _bin_rows(card, name, fit.items[name])]:
-        yield table(bins, "Training rows")
+        yield table(bins, "Training rows" + " (weighted)" * bool(fit.settings.get("weights")))
     evidence = [
         {"item": name} | {key.replace("_", " "): value for key, value in figures.items() if key not in _PER_BIN}
         for name, figures in fit.items.items()

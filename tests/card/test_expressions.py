@@ -99,3 +99,18 @@ def test_any_text_gives_scores_or_a_clear_error():
             assert fs.score(card_of(**item), FRAME).height == FRAME.height
             scored += 1
     assert scored > 200
+
+
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [
+        ("when: a > 1 and (b + 1)", "a number, not a condition"),
+        ("when: not 'yes'", "a constant, not a condition"),
+        ("value: case when a * 2 then 1 else 0 end", "a number, not a condition"),
+        ("value: a + 'b'", "the text 'b' stands in a calculation"),
+    ],
+)
+def test_a_fault_inside_an_expression_has_its_line(item, cause, tmp_path):
+    (tmp_path / "card.yaml").write_text(f"version: 1\nname: c\nitems:\n  x:\n    {item}\n")
+    with pytest.raises(fs.CardError, match=f"line 5: items.x.*{cause}"):
+        fs.load(tmp_path / "card.yaml")

@@ -39,7 +39,7 @@ def test_a_row_does_not_depend_on_its_batch(seed):
 def test_bins_and_counts_agree_with_the_points(seed):
     card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
     coded = engine.coded(card, frame.lazy()).collect()
-    scored = engine.scored([card], frame.lazy())
+    scored = engine.scored([card], frame.lazy(), engine.Extras(), frame.columns)
     flags = scored.flagged.collect()
     counts = scored.tally(flags.height, {flag: flags[flag].sum() for flag in scored.flags})["random"]
     causes = [cause and cause.partition(":")[0] for cause in coded["unscored"]]

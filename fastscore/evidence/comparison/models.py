@@ -68,7 +68,7 @@ class Construction:
     def points(self, name: str) -> tuple[Floats, Floats]:
         """Each row's score on a card, and what each of its items earned. NaN where there is none."""
         card = self.card(name)
-        frame = engine.with_scores([card], self.cohort.frame.lazy(), keep=[], points=True).collect()
+        frame = engine.with_scores([card], self.cohort.frame.lazy(), engine.Extras(points=True), keep=[]).collect()
         return floats(frame["score"]), np.column_stack([floats(frame[f"points_{item}"]) for item in card.items])
 
     def forecast(self, name: str) -> Floats | FastscoreError:

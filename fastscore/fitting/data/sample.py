@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
 
+from fastscore.card.part import suggestion
 from fastscore.errors import DataError, UsageError
 from fastscore.fitting.data.outcome import Event, Floats, Outcome, as_text, is_text, known, nameless, read_outcome
 from fastscore.fitting.data.predictor import Predictor, Unusable, screen
@@ -185,9 +185,8 @@ def _codes(codes: Event | Sequence[Event]) -> tuple[str, ...]:
 def require_columns(present: Sequence[str], option: str, names: Collection[str]) -> None:
     for name in names:
         if name not in present:
-            close = get_close_matches(name, present, n=1)
-            hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(present[:30])}"
-            raise UsageError(f"{option} names {name!r}, which is not among the columns; {hint}")
+            hint = suggestion(str(name), present) or f"; choose from {', '.join(present[:30])}"
+            raise UsageError(f"{option} names {name!r}, which is not among the columns{hint}")
 
 
 def _read(frame: Frame, names: Sequence[str]) -> list[pl.Series]:

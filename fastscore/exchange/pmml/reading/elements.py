@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import ParseError, parse
 
+from fastscore.card.entries import tidy
 from fastscore.errors import CardError
-from fastscore.exchange.entries import tidy
 
 MAX_BYTES = 32 * 2**20
 _ARRAY_ENTRY = re.compile(r'"((?:\\"|[^"])*)"|(\S+)')

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fastscore.exchange.entries import levels_entry
+from fastscore.card.entries import levels_entry
 from fastscore.exchange.pmml.predicates import NUMERIC, Value
 from fastscore.exchange.pmml.reading.outcomes import Outcomes, Winner
 

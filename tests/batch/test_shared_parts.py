@@ -1,5 +1,4 @@
 import polars as pl
-import pytest
 
 import fastscore as fs
 from tests.cases import card_from
@@ -7,18 +6,14 @@ from tests.cases import card_from
 CARD = card_from("items: {x: {cuts: [25]}}")
 
 
-@pytest.mark.parametrize(
-    ("limits", "parts"), [({"MOST_ROWS": 5, "LONGEST_QUERY": 30}, 2), ({"MOST_FILES": 2}, 3)], ids=["large", "many"]
-)
-def test_files_that_share_parts_keep_their_order_and_can_be_updated(limits, parts, tmp_path, monkeypatch):
-    for name, value in limits.items():
-        monkeypatch.setattr(f"fastscore.batch.units.{name}", value)
+def test_files_that_share_parts_keep_their_order_and_can_be_updated(tmp_path, monkeypatch):
+    monkeypatch.setattr("fastscore.batch.units.MOST_FILES", 2)
     lake, out = tmp_path / "lake", tmp_path / "out"
     lake.mkdir()
     for number in range(5):
         pl.DataFrame({"x": range(10 * number, 10 * number + 10)}).write_parquet(lake / f"{number}.parquet")
     fs.run(CARD, lake, out)
-    assert len(list(out.glob("part-*"))) == parts
+    assert len(list(out.glob("part-*"))) == 3
     assert pl.read_parquet(out).select("x", "score").rows() == [(x, int(x >= 25)) for x in range(50)]
 
     pl.DataFrame({"x": [99]}).write_parquet(lake / "0.parquet")

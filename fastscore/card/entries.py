@@ -1,4 +1,4 @@
-"""Pieces of a card's text that every importer writes the same way."""
+"""Pieces of a card's text that fitting and every importer write the same way."""
 
 from collections.abc import Sequence
 from typing import Any
