@@ -31,7 +31,7 @@ def write_workbook(rows: pl.LazyFrame, path: str) -> int:
 def _as_cells(column: pl.Series, name: str) -> pl.Series:
     """Numbers where no digit and no spelling is lost, as those of `007` would be; else text."""
     if column.dtype.is_float() or column.dtype == pl.Boolean:
-        return column
+        return column.fill_nan(None) if column.dtype.is_float() else column
     text = column.cast(pl.String)
     if (text.str.len_chars() > _LONGEST_TEXT).any():
         raise DataError(f"Column {name!r} holds text past a cell's {_LONGEST_TEXT:,} characters. Write CSV or Parquet.")

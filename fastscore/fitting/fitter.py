@@ -1,7 +1,7 @@
 """`fit`: prepare the data, let a method draft the items, then calibrate the card and record how it was made."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, Unpack, get_args
 
@@ -11,12 +11,11 @@ from fastscore.errors import DataError, UsageError
 from fastscore.fitting import calibration
 from fastscore.fitting.counting.counts import training_counts
 from fastscore.fitting.data.loading import opened
-from fastscore.fitting.data.outcome import is_text
 from fastscore.fitting.data.sample import Sample, names_of, prepare, without_data
 from fastscore.fitting.data.signs import read_signs
 from fastscore.fitting.draft import Draft, Entry
+from fastscore.fitting.missing_codes import with_missing_codes
 from fastscore.fitting.options import FitOptions, Method, MethodOptions, SampleOptions
-from fastscore.plan.constants import number_of
 from fastscore.sources import Data, ReadOptions, check_options
 from fastscore.sources.options import flag_of, missing_codes
 
@@ -70,7 +69,8 @@ def fit(
             fitted = given.model_copy(update={"name": name or given.name, "fit": None})
         else:
             draft = draft_of(sample)
-            fitted = _with_missing_codes(_assembled(draft, sample, name or str(method)), missing_codes(read), sample)
+            fitted = _assembled(draft, sample, name or str(method))
+        fitted = with_missing_codes(fitted, missing_codes(read), frame.collect_schema())
         if "prediction" in draft.keys:
             if intercept or not common_weight:
                 raise UsageError(f"{method} sets its own scale; drop --intercept and --no-common-weight")
@@ -126,22 +126,6 @@ def _assembled(draft: Draft, sample: Sample, name: str) -> Card:
         more = f"\n  and {len(reasons) - 30} more" if len(reasons) > 30 else ""
         raise DataError(f"no usable predictor{':' + listed + more if reasons else ': there is no column to fit'}")
     return Card.from_dict({"version": 1, "name": name, "items": draft.items} | draft.keys)
-
-
-def _with_missing_codes(card: Card, codes: Sequence[str], sample: Sample) -> Card:
-    """What was missing in the fit is missing wherever the card is used. A column of numbers can hold only numbers."""
-    if not codes:
-        return card
-    schema, numerals = sample.frame.collect_schema(), [code for code in codes if number_of(code) is not None]
-
-    def own(column: str) -> Sequence[str]:
-        return codes if is_text(schema[column]) else numerals if schema[column].is_numeric() else []
-
-    inputs = [rule.to_dict() | {"missing_values": own(rule.columns[0])} for rule in card.inputs]
-    for listed in dict.fromkeys(map(tuple, (numerals, codes))):
-        columns = [name for name in card.columns if not card.input_of(name) and tuple(own(name)) == listed]
-        inputs += [{"columns": columns, "missing_values": listed}] if columns and listed else []
-    return card.model_copy(update={"inputs": inputs})
 
 
 def _recorded(card: Card, method: str, sample: Sample, draft: Draft, settings: Entry, *, counts: bool) -> Card:

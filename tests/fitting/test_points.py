@@ -210,3 +210,22 @@ def test_unfit_data_is_refused():
         fs.fit(loans(200), "age", "points")
     with pytest.raises(DataError, match="no usable predictor"):
         fit(pl.DataFrame({"x": [0, 0, 1, 1] * 50, "y": [0, 1] * 100}))
+
+
+def test_a_rare_but_strong_flag_gets_its_bin():
+    rng = np.random.default_rng(0)
+    flag, x = rng.random(100_000) < 0.006, rng.normal(size=100_000)
+    frame = pl.DataFrame({"flag": flag.astype(int), "x": x, "y": outcome(rng, 4 * flag + 0.5 * x - 4)})
+    flagged = fs.score(fs.fit(frame, "y", "points"), frame).filter(flag=1)
+    assert flagged["prediction"].mean() == pytest.approx(flagged["y"].mean(), abs=0.03)
+    assert "--min-bin-share" in fs.fit(frame, "y", "points", min_bin_share=0.01).fit.left_out["flag"]
+
+
+@pytest.mark.parametrize("weight", [20.5, 1000.5, 1e14])
+def test_undersampled_goods_keep_the_true_slope(weight):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000)
+    y = outcome(rng, 1.5 * x - 1)
+    frame = pl.DataFrame({"x": x, "y": y, "w": np.where(y == 1, 1, weight)})
+    prediction = fs.score(fs.fit(frame, "y", "points", weights="w"), frame)["prediction"].to_numpy()
+    assert np.polyfit(x, np.log(prediction / (1 - prediction)), 1)[0] == pytest.approx(1.5, abs=0.25)

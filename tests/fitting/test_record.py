@@ -70,3 +70,16 @@ def test_a_refit_keeps_a_card_with_notes(loans, note, tmp_path):
     path.write_text(path.read_text().replace("items:", note + "items:", 1))
     assert fastscore(*call).status == 2
     assert note in path.read_text()
+
+
+def test_a_calibrated_card_adds_the_codes_to_its_own_checks(loans, tmp_path):
+    coded = loans.with_columns(pl.when(pl.int_range(pl.len()) % 10 > 0).then(pl.col("late") + 0.5).fill_null(-9.9))
+    coded.write_csv(tmp_path / "coded.csv", separator=";", decimal_comma=True)
+    items = {"late": {"missing_points": 1}, "job": {"levels": {"office": 0, "sales": 1}}}
+    rules = {"version": 1, "name": "mine", "items": items, "inputs": [{"columns": ["late"], "max": 9}]}
+    card = fs.fit(tmp_path / "coded.csv", "y", card=fs.Card.from_dict(rules), missing=["-9,9"])
+    assert card.to_dict()["inputs"] == [
+        {"columns": ["late"], "max": 9, "missing_values": ["-9.9"]},
+        {"columns": ["job"], "missing_values": ["-9,9"]},
+    ]
+    assert fs.drift(card, tmp_path / "coded.csv").metrics["max_item_psi"] == 0

@@ -75,6 +75,8 @@ def fit_jointly(
 def _why_weak(binning: Binning) -> str:
     if binning.ordinary == 1 and binning.curve.prebins.direction:
         return "no split in its declared direction improves the card"
+    if binning.ordinary == 1 and binning.curve.strength >= WEAKEST:
+        return "no split improves the card and leaves --min-bin-share of the rows on each side"
     return "adds too little to the other predictors"
 
 

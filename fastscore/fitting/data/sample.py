@@ -209,6 +209,6 @@ def _positive(weights: pl.Series) -> pl.Series:
 
 def _as_counts(weights: Floats) -> Floats:
     """Whole weights count rows. Others are relative, so they are scaled to Kish's effective sample size."""
-    if (weights == np.floor(weights)).all():
+    if (weights == np.floor(weights)).all() and weights.sum() < 2**53:
         return weights
     return weights * float(weights.sum() / np.square(weights).sum())

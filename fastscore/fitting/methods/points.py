@@ -14,6 +14,7 @@ from fastscore.fitting.additive.joint import Term, fit_jointly
 from fastscore.fitting.additive.margins import lean_on_margins
 from fastscore.fitting.additive.prebins import Ints, prebin
 from fastscore.fitting.additive.smooth import Curve, fit_smooth
+from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.sample import Sample, require_columns
 from fastscore.fitting.draft import Draft, Entry
 from fastscore.fitting.readable import Number, rounded
@@ -37,7 +38,7 @@ def fit(
 ) -> Draft:
     """The event is the bad outcome: score = base_score + pdo / ln 2 * (ln(good / bad) - ln(base_odds))."""
     outcome, given = sample.require_outcome(), _checked(cuts or {}, sample)
-    share = min(max(15 / sample.size, 0.01), 0.1) if min_bin_share is None else min_bin_share
+    share = _usual_share(sample.size) if min_bin_share is None else min_bin_share
     for fine, problem in (
         (outcome.binary, f"points needs a target with two outcomes; give --event, or fit {outcome.name!r} a checklist"),
         (max_items is None or max_items >= 1, "--max-items must be at least 1"),
@@ -56,12 +57,13 @@ def fit(
     predictors = prebin(sample, given)
     if not predictors:
         return Draft({})
-    weights = np.ones(sample.rows) if sample.weights is None else sample.weights
+    worth = _worth_of_a_weight(sample.weights, outcome.values)
+    weights = np.ones(sample.rows) if sample.weights is None else sample.weights * worth
 
     def term_of(curve: Curve) -> Term:
         prebins = curve.prebins
         if prebins.name not in given:
-            return Term.of(best_binning(curve, max_bins, share * sample.size, may_turn=monotonic == "auto"), 0)
+            return Term.of(best_binning(curve, max_bins, share * sample.size * worth, may_turn=monotonic == "auto"), 0)
         direction = prebins.direction or (_trend(curve) if monotonic == "all" else 0)
         return Term.of(Binning.of(curve, np.arange(prebins.ordinary)), direction)
 
@@ -82,12 +84,28 @@ def fit(
                 left_out[term.name] = "all its points round to 0; raise --pdo"
                 continue
         items[term.name] = _item(binning, points.tolist(), baseline)
-        statistics[term.name] = _statistics(binning)
+        statistics[term.name] = _statistics(binning, worth)
         if term.name in given and len(set(points[: binning.ordinary])) == 1:
             statistics[term.name]["note"] = "your cuts all earn the same; if it has a sign, the data go against that"
     prediction = {"link": "logit", "intercept": rounded(even_odds / factor, 12), "slope": rounded(-1 / factor, 12)}
     keys = {"intercept": round(intercept), "prediction": prediction, "reasons": "below"}
     return Draft(items, statistics, left_out, keys, settings={"min_bin_share": rounded(share)})
+
+
+def _usual_share(rows: float) -> float:
+    """1% of the rows, but from 15 to 250 of them, and no more than a tenth."""
+    return min(max(15 / rows, min(0.01, 250 / rows)), 0.1)
+
+
+def _worth_of_a_weight(weights: Floats | None, outcome: Floats) -> float:
+    """The factor at which relative weights give log-odds their true variance, 1 / events + 1 / non-events.
+
+    Where one outcome was undersampled, Kish's size for all rows would count hundreds of the other as a few.
+    """
+    if weights is None or (weights == np.floor(weights)).all():
+        return 1.0
+    sides = weights[outcome == 1], weights[outcome == 0]
+    return float(sum(1 / side.sum() for side in sides) / sum(side @ side / side.sum() ** 2 for side in sides))
 
 
 def _checked(cuts: Mapping[str, Number | Sequence[Number]], sample: Sample) -> dict[str, list[Number]]:
@@ -136,7 +154,7 @@ def _item(binning: Binning, points: list[int], baseline: str) -> Entry:
     return item
 
 
-def _statistics(binning: Binning) -> Entry:
+def _statistics(binning: Binning, worth: float) -> Entry:
     """A list entry for each bin, in the card's order."""
     prebins = binning.curve.prebins
     other = [] if prebins.levels is None else [binning.bin_of[prebins.other]]
@@ -144,8 +162,8 @@ def _statistics(binning: Binning) -> Entry:
     listed = sorted({binning.bin_of[code] for code in ordinary if prebins.levels is None or prebins.levels[code]})
     bins = [*listed, *other, *binning.bin_of[[*prebins.special_codes.values(), prebins.missing]]]
     columns = [
-        ("rows", binning.rows, 12),
-        ("events", binning.events, 12),
+        ("rows", binning.rows / worth, 12),
+        ("events", binning.events / worth, 12),
         ("woe", binning.woe, 6),
         ("bin_iv", binning.iv, 6),
     ]

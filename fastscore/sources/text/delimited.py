@@ -49,7 +49,7 @@ def read_delimited(source: Source, wanted: Collection[str], read: ReadOptions) -
         names = [*names, ""]
     body = Body(source, dialect, (line, names), bool(read.get("ragged")), read.get("footer_rows") or 0)
     sample = frame_of(rows, positions(len(names)))
-    return Grid(f"{source.name}, line", body.header, sample, body.batches, "doubtful" if separator == ";" else "usual")
+    return Grid(f"{source.name}, line", body.header, sample, body.batches, doubtful_point=separator == ";")
 
 
 def _character(read: ReadOptions, option: str, words: dict[str, str]) -> str | None:

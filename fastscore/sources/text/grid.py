@@ -1,8 +1,7 @@
 """What every format's reader gives: a header, and batches of cells whose columns are named by position."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import polars as pl
 
@@ -24,8 +23,10 @@ class Grid:
     """The first rows, as text."""
     batches: Callable[[Callable[[], Types]], Iterator[pl.DataFrame]]
     """Asks before each batch which columns are wanted. One wanted as a number may still come as text."""
-    point: Literal["certain", "usual", "doubtful"]
-    """How sure the format alone makes it that the point in 1.234 is a decimal point."""
+    stored: Collection[str] = ()
+    """The positions in which the format stores fractions as numbers, so that 1.234 there may be one."""
+    doubtful_point: bool = False
+    """Whether the format alone suggests that the point in 1.234 might group thousands."""
 
     def error(self, line: int, message: str) -> DataError:
         return DataError(f"{self.place} {line}: {message}")

@@ -31,7 +31,7 @@ def read_json_lines(source: Source) -> Grid:
     names = frame.columns
     frame.columns = positions(frame.width)
     frame = frame.with_columns(pl.col(pl.Null).cast(pl.String), pl.Series(LINE, list(lines)))
-    return Grid(f"{source.name}, line", (next(iter(lines)), names), frame, lambda _: iter([frame]), "certain")
+    return Grid(f"{source.name}, line", (next(iter(lines)), names), frame, lambda _: iter([frame]), frame.columns)
 
 
 def _fault(name: str, lines: dict[int, str], cause: str) -> DataError:

@@ -50,27 +50,37 @@ class Notation:
 
     @cached_property
     def shown(self) -> str | None:
-        """The decimal mark of the columns that hold only numbers, if they agree."""
-        marks: set[str] = set()
+        """The decimal mark of the columns that hold only numbers, if they agree. Typed ones outrank stored ones."""
+        typed: set[str] = set()
+        stored: set[str] = set()
         for cells in self.grid.sample.drop(LINE).select(pl.col(pl.String)):
-            cells = _cleaned(cells)
-            point, comma = _readable(cells.filter(cells.str.contains("[0-9]")))
+            cleaned = _cleaned(cells)
+            point, comma = _readable(cleaned.filter(cleaned.str.contains("[0-9]")))
             if (point | comma).all():
-                marks |= _shown(point, comma)
+                (stored if cells.name in self.grid.stored else typed).update(_shown(point, comma))
+        marks = typed or stored
         return marks.pop() if len(marks) == 1 else None
 
 
 class Numbers:
     """One column's numbers. The first batch that has a point or a comma in one settles its mark."""
 
-    def __init__(self, name: str, notation: Notation) -> None:
+    def __init__(self, name: str, position: str, notation: Notation) -> None:
         self.name, self.notation, self.mark = name, notation, notation.decimal
+        self._stored = position in notation.grid.stored
+        self._assumed = False  # the mark was taken for want of a cell that shows it
 
     def plain(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """Each number as a program writes it; null for other text."""
         cells = _cleaned(cells)
         self.mark = self.mark or self._settle(cells, lines)
         mark = self.mark or "."
+        if self._assumed and len(late := (is_number(cells) & ~cells.str.contains(NUMBER[mark])).arg_true()):
+            raise self.notation.grid.error(
+                lines[late[0]],
+                f"{cells[late[0]]!r} in column {self.name!r} shows another decimal mark than the rows above it were "
+                "read with; say which it is with --decimal . or --decimal ,",
+            )
         digits = cells.str.replace_all(f"[^-+0-9eE{mark}]", "").str.replace(",", ".", literal=True)
         return pl.select(pl.when(cells.str.contains(NUMBER[mark])).then(digits)).to_series()
 
@@ -102,20 +112,22 @@ class Numbers:
         points, commas = int((point & ~comma).sum()), int((comma & ~point).sum())
         with_point = either & cells.str.contains(".", literal=True)
         # In a workbook, 1.234 may be a stored number, whatever the text cells beside it look like.
-        conflict = grid.point == "certain" and commas > points and with_point.any()
+        conflict = self._stored and commas > points and with_point.any()
         if points != commas and not conflict:
             return "." if points > commas else ","
         if not points and not commas:
             if not either.any():
                 return None
-            if (with_point == either).all() and grid.point != "doubtful":
-                if grid.point == "certain" or self.notation.shown != ",":
+            self._assumed = True
+            # A column of lists such as 1,2 looks like decimal commas, so those alone do not overrule a point.
+            if (with_point == either).all() and not grid.doubtful_point:
+                if self._stored or self.notation.shown != ",":
                     return "."
             elif self.notation.shown:
                 return self.notation.shown
         at = (either if either.any() else (comma & ~point).fill_null(False)).arg_true()[0]
         raise grid.error(
             lines[at],
-            f"{cells[at]!r} in column {self.name!r} is ambiguous, as the file does not show whether its decimal mark "
-            "is a point or a comma; say which with --decimal . or --decimal ,",
+            f"{cells[at]!r} in column {self.name!r} is ambiguous, as the rows near it do not show whether the decimal "
+            "mark is a point or a comma; say which with --decimal . or --decimal ,",
         )

@@ -53,7 +53,7 @@ class Stream:
     def _readers(self, columns: Collection[str]) -> dict[str, Reader]:
         samples = {name: self.grid.sample[self.names.positions[name]] for name in columns if name in self.needs}
         return {
-            name: reader_for(self.needs[name], sample, Numbers(name, self.notation), self.missing)
+            name: reader_for(self.needs[name], sample, Numbers(name, sample.name, self.notation), self.missing)
             for name, sample in samples.items()
             if sample.dtype == pl.String
         }
@@ -68,7 +68,7 @@ class Stream:
         def typed(name: str, position: str) -> pl.Series | DataError:
             try:
                 return self.names.doubts.get(name) or typed_by_content(
-                    cells[position], cells[LINE], Numbers(name, self.notation), self.missing
+                    cells[position], cells[LINE], Numbers(name, position, self.notation), self.missing
                 )
             except DataError as doubt:
                 return doubt

@@ -26,7 +26,7 @@ def read_workbook(source: Source, wanted: Collection[str], read: ReadOptions) ->
         with source.binary() as stream:
             book = fastexcel.read_excel(stream.read())
         sheet = _choose_sheet(source.name, book, wanted, read.get("sheet"))
-        cells = _cells(book, sheet, read.get("decimal") or ".")
+        cells, fractional = _cells(book, sheet, read.get("decimal") or ".")
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise DataError(
@@ -39,7 +39,7 @@ def read_workbook(source: Source, wanted: Collection[str], read: ReadOptions) ->
     body = cells.with_row_index(LINE, 1).slice(header[0])
     body = body.filter(pl.any_horizontal(pl.exclude(LINE).str.strip_chars() != ""))
     body = body.head(max(body.height - (read.get("footer_rows") or 0), 0))
-    return Grid(f"{name}, row", header, body, lambda _: iter([body]), "certain")
+    return Grid(f"{name}, row", header, body, lambda _: iter([body]), fractional)
 
 
 def _rows(cells: pl.DataFrame) -> list[Row]:
@@ -73,7 +73,8 @@ def _choose_sheet(name: str, book: "ExcelReader", wanted: Collection[str], given
     return best[0]
 
 
-def _cells(book: "ExcelReader", sheet: str, decimal: str) -> pl.DataFrame:
+def _cells(book: "ExcelReader", sheet: str, decimal: str) -> tuple[pl.DataFrame, list[str]]:
+    """The cells, and the positions of the columns that store a fraction as a number."""
     # fastexcel's text of a number keeps nine decimals, so numbers come from a second reading. Only a cell that is
     # stored as a number or a truth value has a Boolean reading, which tells 7 from the text 007.
     as_text, as_number, as_truth = (
@@ -85,16 +86,18 @@ def _cells(book: "ExcelReader", sheet: str, decimal: str) -> pl.DataFrame:
         row, column = error.offset_position
         faults.setdefault(column, {})[row] = ERRORS.get(re.split(r"[()]", error.detail)[1], "#VALUE!")
 
-    columns = {}
+    columns, fractional = {}, []
     readings = zip(pl.DataFrame(batch), as_number.to_polars(), as_truth.to_polars(), strict=True)
     for at, (texts, numbers, truths) in enumerate(readings):
         stored = truths.is_not_null() & ~texts.is_in(["true", "false"])
         exact = numbers.cast(pl.String).str.strip_suffix(".0").str.replace(".", decimal, literal=True)
         cells = _plain_dates(exact.zip_with(stored.fill_null(False), texts))
+        if (stored & (numbers != numbers.floor())).any():
+            fractional.append(str(at))
         if at in faults:
             cells = cells.scatter(list(faults[at]), list(faults[at].values()))
         columns[str(at)] = cells.replace("", None)
-    return pl.DataFrame(columns)
+    return pl.DataFrame(columns), fractional
 
 
 def _plain_dates(cells: pl.Series) -> pl.Series:

@@ -139,3 +139,9 @@ def test_utf8_after_a_long_stretch_of_ascii_is_not_garbled(monkeypatch):
     monkeypatch.setattr("fastscore.sources.text.source.ENCODING_SAMPLE", 1000)
     content = "id,town\n" + "1,Bern\n" * 500 + "2,Zürich\n"
     assert scan_table("t.csv", content=content.encode()).collect()["town"][-1] == "Zürich"
+
+
+def test_a_decimal_mark_that_shows_too_late_is_refused():
+    content = ("id\tx\n" + "a\t1.234\n" * 30_000 + "b\t1.234,5\n").encode()
+    with pytest.raises(DataError, match=r"line 30002: '1.234,5' .* --decimal"):
+        scan_table("t.tsv", [NUMBER], content=content).collect()

@@ -76,3 +76,10 @@ def test_a_stored_number_is_never_read_as_thousands(book):
 def test_an_empty_workbook(book):
     with pytest.raises(DataError, match="is empty"):
         scan_table(book(data=[]))
+
+
+def test_a_point_in_a_text_cell_is_not_taken_for_a_stored_number(book):
+    path = book(data=[["rate", "share", "x"], ["10,8", 0.25, "19.700"], [1, 0.5, 420]])
+    with pytest.raises(DataError, match=r"'19.700' in column 'x' is ambiguous"):
+        scan_table(path, [NUMBER]).collect()
+    assert scan_table(path, [NUMBER], decimal=",").collect()["x"].to_list() == [19700, 420]
