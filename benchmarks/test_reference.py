@@ -7,6 +7,8 @@ import fastscore as fs
 from benchmarks.contenders import TOOLS, assert_same_scores, decode, measure, read_and_write
 from benchmarks.reference import reference_card, scaled
 from fastscore import engine
+from fastscore.batch.meter import Meter
+from fastscore.batch.units import Unit
 
 CARD = reference_card()
 pytestmark = pytest.mark.benchmark(group="reference job")
@@ -26,10 +28,15 @@ def test_to_a_directory(benchmark, lake, tmp_path):
 
 
 def test_without_the_batch_job(benchmark, lake, tmp_path):
-    """The same query and file, with no listing, footers, counts, staging or record."""
+    """The same query, counts and file, with no listing, footers, lock, staging, row check or record."""
     out = tmp_path / "scores.parquet"
-    rows = engine.scored([CARD], pl.scan_parquet(lake), engine.Extras(), ["id"]).rows
-    measure(benchmark, lambda: rows.sink_parquet(out, compression="snappy"), out=out, rounds=7)
+
+    def query():
+        scored = engine.scored([CARD], pl.scan_parquet(lake), engine.Extras(), ["id"])
+        rows = Meter(scored, Unit((), shared=True)).rows.drop(scored.flags)
+        rows.sink_parquet(out, compression="snappy", row_group_size=500_000)
+
+    measure(benchmark, query, out=out, rounds=7)
     assert_same_scores([CARD], lake, out)
 
 

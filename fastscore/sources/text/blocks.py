@@ -101,8 +101,7 @@ class Body:
     def _blocks(self) -> Iterator[Regular | list[Row]]:
         line = self.header[0]
         # Decoding and encoding again would cost half as much as parsing, so regular UTF-8 stays bytes.
-        # The first blocks are small, as they may be parsed twice before the decimal marks are known.
-        for data in self.source.utf8_blocks(line, chain([FIRST_BLOCK] * (AHEAD + 1), repeat(BLOCK))):
+        for data in self.source.utf8_blocks(line, chain([FIRST_BLOCK, BLOCK // 4], repeat(BLOCK))):
             if not data:
                 return
             blank = _CLOSING_BLANKS.search(data[-100:])  # as files often end

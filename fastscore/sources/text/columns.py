@@ -11,14 +11,16 @@ from fastscore.sources.text.numbers import EXACT, LEADING_ZERO, Numbers
 from fastscore.sources.text.spelling import TRUTHS, fold, present, tidy, unambiguous
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.0+|\.[0-9]*[1-9])?")
+_WHOLE = re.compile(r"[-+]?[0-9]{1,19}")
 
 
 def reader_for(need: Need, sample: pl.Series, numbers: Numbers, missing: Collection[str]) -> "Reader":
     if not need.number or not all(_PLAIN_NUMBER.fullmatch(text) for text in need.texts):
         return TextReader(need, numbers, missing)
-    whole = sample.str.strip_chars().cast(pl.Int64, strict=False)
-    only_whole = (whole.is_not_null() | sample.is_null() | sample.is_in(list(missing))).all()
-    if only_whole and not whole.is_between(-EXACT, EXACT).all():
+    cells = [text for cell in sample.to_list() if cell and (text := cell.strip()) and text not in missing]
+    if not all(map(_WHOLE.fullmatch, cells)):
+        numbers.settle_by(cells)  # so that even the first block is parsed straight to numbers
+    elif EXACT < max(map(abs, map(int, cells)), default=0) < 2**63:
         return LongReader(numbers, missing)
     return NumberReader(numbers, missing)
 

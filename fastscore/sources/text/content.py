@@ -27,7 +27,7 @@ def typed_by_content(cells: pl.Series, lines: pl.Series, numbers: Numbers, missi
     if (whole := cells.cast(pl.Int64, strict=False)).null_count() == cells.null_count():
         return whole
     trial = copy(numbers)
-    trial.settle_by(cells.head(_GLIMPSE))
+    trial.settle_by(cells.drop_nulls().head(_GLIMPSE))
     if trial.mark and (values := trial.simple(cells).fill_nan(None)).null_count() == cells.null_count():
         return cells if _are_identifiers(cells) else _narrowest(values)
     distinct = cells.unique()

@@ -1,7 +1,10 @@
 """Numbers as they are written around the world, and which mark is a column's decimal mark."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import polars as pl
 
@@ -10,6 +13,8 @@ from fastscore.sources.text.grid import LINE, Grid
 EXACT = 2**53
 """Float64 holds every whole number up to this one."""
 LEADING_ZERO = r"^[-+]?0[0-9]"
+_GLIMPSE = 200
+_PLAIN_FRACTION = re.compile(r"^-?[0-9]+[.,]([0-9]{1,2}|[0-9]{4,})$", re.MULTILINE)  # which groups no thousands
 
 
 def _number(mark: str) -> str:
@@ -90,10 +95,11 @@ class Numbers:
             cells = cells.set(cells.str.contains(".", literal=True), None).str.replace(",", ".", literal=True)
         return cells.cast(pl.Float64 if self.mark else pl.Int64, strict=False)
 
-    def settle_by(self, some: pl.Series) -> None:
-        """Take the mark that a few of the cells show beyond doubt."""
-        marks = _shown(*_readable(some))
-        self.mark = self.mark or (marks.pop() if len(marks) == 1 else None)
+    def settle_by(self, cells: Iterable[str]) -> None:
+        """Take the mark that the first few cells show beyond doubt, if they hold no other."""
+        first = "\n".join(islice(cells, _GLIMPSE))
+        if ("." in first) != ("," in first) and _PLAIN_FRACTION.search(first) and not self._stored:
+            self.mark = self.mark or ("." if "." in first else ",")
 
     def complete(self, values: pl.Series, cells: pl.Series, lines: pl.Series, kind: str = "numbers") -> pl.Series:
         """The values, if every cell that holds something gave one."""

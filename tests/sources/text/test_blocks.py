@@ -84,7 +84,7 @@ def test_a_clean_file_is_parsed_once_and_straight_to_numbers(blocks, tmp_path):
     path.write_text("id,x,note\n" + "".join(f'{at},{at}.5,"a, b"\n' for at in range(200)))
     fs.run(NUMBER, path, tmp_path / "out.parquet", keep=["id"])
     assert sum(block.height for block in blocks) == 200
-    assert all(block["1"].dtype == pl.Float64 and "2" not in block for block in blocks[blocks_module.AHEAD + 1 :])
+    assert all(block["1"].dtype == pl.Float64 and "2" not in block for block in blocks)
 
 
 def test_a_query_reads_no_further_than_it_needs(blocks):
