@@ -47,13 +47,14 @@ def decode(cards, lake, keep):
     return sum(batch.height for batch in rows.collect_batches())
 
 
-def measure(benchmark, work, *arguments, out, rounds=5):
-    """Time `work` with no output in its way: removing the last one is no part of any tool's job."""
-
-    def clear():
+def clear(*outputs):
+    """Removing the last round's output is no part of any tool's job."""
+    for out in outputs:
         shutil.rmtree(out) if out.is_dir() else out.unlink(missing_ok=True)
 
-    return benchmark.pedantic(lambda: work(*arguments), setup=clear, rounds=rounds, warmup_rounds=1)
+
+def measure(benchmark, work, *arguments, out, rounds=5):
+    return benchmark.pedantic(lambda: work(*arguments), setup=lambda: clear(out), rounds=rounds, warmup_rounds=1)
 
 
 def read_and_write(cards, lake, out, keep):

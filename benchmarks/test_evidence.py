@@ -48,7 +48,7 @@ class TestReferenceJob:
         assert result.metrics["score_sd"] == pytest.approx(labelled[1]["score"].std())
 
     def test_drift(self, benchmark, labelled):
-        counts = training_counts(CARD, reference_frame(100_000, seed=9).lazy())
+        counts = training_counts(CARD, {"sample": reference_frame(100_000, seed=9).lazy()})
         card = CARD.model_copy(update={"fit": {"method": "points", "counts": counts, "rules_hash": CARD.rules_hash}})
         result = benchmark.pedantic(fs.drift, (card, labelled[0]), **ROUNDS)
         expected = np.bincount(np.digitize(labelled[1]["score"], counts["score"]["spread"]["cuts"]))

@@ -17,7 +17,7 @@ from fastscore.sources.stores import polars_access
 from fastscore.sources.text import spreadsheet_safe
 
 PARQUET: dict[str, Any] = {"compression": "snappy", "statistics": True}
-_FEW_COLUMNS, _LONG_GROUP = 8, 500_000  # narrow rows are written faster in longer row groups than Polars' own
+_FEW_COLUMNS, _LONG_GROUP = 8, 250_000  # narrow rows are written faster in longer row groups than Polars' own
 _FILE = "__fastscore_file__"
 
 
