@@ -11,6 +11,8 @@ from fastscore.engine import Extras, kept_names, with_scores
 from fastscore.errors import columns_of
 from fastscore.sources.options import ReadOptions
 
+_FEW_ROWS = 20_000
+
 
 def score(
     card: Cards,
@@ -24,8 +26,9 @@ def score(
 ) -> Any:
     """The frame's columns (all, or those in `keep`), then the outputs of each card.
 
-    A LazyFrame stays lazy. A Polars DataFrame, an Arrow table and a pandas frame come back in kind, and paths as a
-    Polars DataFrame. No value raises: a row that cannot be scored has a null `score`, and `unscored` says why.
+    A LazyFrame stays lazy. A Polars DataFrame, an Arrow table and a pandas frame come back in kind, and paths or any
+    other Arrow stream as a Polars DataFrame. No value raises: a row that cannot be scored has a null `score`, and
+    `unscored` says why.
     """
     sources.check_options(score, read, frame)
     cards = as_cards(card)
@@ -36,8 +39,9 @@ def score(
 
     if isinstance(frame, pl.LazyFrame):
         return query(frame, keep)
-    if isinstance(frame, pl.DataFrame):
-        return query(frame.lazy(), keep, decoded=True).collect()
+    if sources.is_frame(frame) and not (hasattr(frame, "append_column") or hasattr(frame, "iloc")):
+        table = frame if isinstance(frame, pl.DataFrame) else sources.as_lazy(frame).collect()
+        return _collected(query(table.lazy(), keep, decoded=True), table.height)
     if not sources.is_frame(frame):
         from fastscore.sources.text import originals
 
@@ -52,7 +56,8 @@ def score(
     is_arrow = hasattr(frame, "append_column")
     names = list(frame.column_names if is_arrow else frame.columns)
     needed = {column for each in cards for column in each.columns}
-    outputs = query(sources.as_lazy(frame, list(needed) if needed <= set(names) else None), (), decoded=True).collect()
+    rows = sources.as_lazy(frame, list(needed) if needed <= set(names) else None)
+    outputs = _collected(query(rows, (), decoded=True), len(frame))
     kept = kept_names(names, keep, outputs.columns)
     added = outputs.to_arrow()
     if is_arrow:
@@ -67,6 +72,13 @@ def score(
     # pandas' own int64 has no null, and would turn whole scores into floats.
     new = added.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).set_axis(frame.index)
     return pd.concat([frame if keep is None else frame[kept], new], axis=1)
+
+
+def _collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
+    """On few rows, optimising the query and starting a stream take longer than the work."""
+    if rows <= _FEW_ROWS:
+        return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+    return query.collect()
 
 
 def _in_one_schema(parts: Mapping[str, pl.LazyFrame]) -> Iterator[pl.LazyFrame]:

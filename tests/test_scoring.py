@@ -73,3 +73,10 @@ fs.score(fs.Card.from_dict({"version": 1, "name": "a", "items": {"x": {"when": "
 print(*{"numba", "scipy", "sklearn", "pandas", "altair", "obstore", "deltalake", "distributed"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == ""
+
+
+def test_any_arrow_stream_comes_back_as_a_polars_frame():
+    card = fs.Card.from_dict({"version": 1, "name": "c", "items": {"x": {"cuts": [2]}}})
+    table = pl.DataFrame({"x": [1, 3]}).to_arrow()
+    for stream in (table.to_reader(), pytest.importorskip("duckdb").from_arrow(table)):
+        assert fs.score(card, stream).rows() == [(1, 0, None), (3, 1, None)]

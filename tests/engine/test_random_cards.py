@@ -62,3 +62,10 @@ def test_an_expression_filters_a_parquet_scan(seed, tmp_path):
     frame.write_parquet(tmp_path / "rows.parquet")
     kept = pl.scan_parquet(tmp_path / "rows.parquet").filter(fs.expr(card, frame.schema) > 0).collect()
     assert kept.height == (fs.score(card, frame)["score"] > 0).sum()
+
+
+@pytest.mark.parametrize("seed", SEEDS[:12])
+def test_a_long_frame_is_scored_as_a_short_one_is(seed):
+    card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
+    long = fs.score(card, pl.concat([frame] * (30_000 // frame.height), rechunk=True), points=True, reasons=2)
+    assert long.tail(frame.height).equals(fs.score(card, frame, points=True, reasons=2))
