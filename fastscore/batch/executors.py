@@ -2,8 +2,11 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import cache
+from itertools import islice
+from queue import SimpleQueue
 from typing import Any
 
 import polars as pl
@@ -17,7 +20,7 @@ UNITS_AT_ONCE = 2
 _LOCAL_WORKERS = 2
 _CONNECT_SECONDS = 10
 
-Work = Callable[[Unit], list[Piece]]
+Work = Callable[..., list[Piece]]  # of a unit and, on a thread, what to call when it is nearly done
 Done = Callable[[list[Piece]], None]
 
 
@@ -32,11 +35,27 @@ def run_units(work: Work, units: Sequence[Unit], done: Done, cluster: str | None
 
 def _on_threads(work: Work, units: Sequence[Unit], done: Done) -> None:
     # With Polars off the main thread, Ctrl-C raises there once: not a second time, in the clean-up.
-    heavy = any(is_large(file) for unit in units for file in unit.files)  # two such scans would double the memory
-    pool = ThreadPoolExecutor(1 if heavy else min(UNITS_AT_ONCE, pl.thread_pool_size()))
+    pool = ThreadPoolExecutor(min(UNITS_AT_ONCE, pl.thread_pool_size()))
+    events: SimpleQueue[Future[list[Piece]] | None] = SimpleQueue()  # a finished unit, or room for another
+    waiting = iter(units)
+
+    def submit(unit: Unit) -> None:
+        make_room = cache(lambda: events.put(None))  # once: when the unit is nearly done, or else at its end
+        future = pool.submit(work, unit, make_room)
+        future.add_done_callback(events.put)
+        future.add_done_callback(lambda _: make_room())
+
+    def start(count: int | None) -> None:
+        for unit in islice(waiting, count):
+            submit(unit)
+
     try:
-        for future in as_completed([pool.submit(work, unit) for unit in units]):
-            done(future.result())
+        # Two scans of large files would double the memory, so each overlaps only the end of the one before.
+        start(1 if any(is_large(file) for unit in units for file in unit.files) else None)
+        for _ in units:
+            while (finished := events.get()) is None:
+                start(1)
+            done(finished.result())
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -1,6 +1,6 @@
 """Scoring one unit. The same function runs on a local thread and on a Dask worker."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -16,11 +16,13 @@ from fastscore.errors import DataError
 from fastscore.sources import SourceFile
 
 
-def score_unit(job: Job, layout: Layout, sink: Sink, unit: Unit) -> list[Piece]:
+def score_unit(
+    job: Job, layout: Layout, sink: Sink, unit: Unit, nearly_done: Callable[[], None] | None = None
+) -> list[Piece]:
     """Write the unit's rows to staging and count them, in one pass over its files."""
     lazy = job.scan(unit.files)
     scored = job.scored(lazy if unit.shared else lazy.with_row_index(ROW), unit.files, [*job.partition_by, ROW])
-    meter = Meter(scored, unit)
+    meter = Meter(scored, unit, nearly_done)
     rows = layout.conform(meter.rows, job.partition_by)
     with job.reading(unit.files):
         if unit.shared and not job.partition_by:
