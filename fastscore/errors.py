@@ -15,7 +15,7 @@ class DataError(FastscoreError):
 
 
 class ColumnError(DataError):
-    """A column does not suit the card. The plan that finds this knows no file: `columns_of` adds it."""
+    """A column does not suit the card. The plan that finds this knows no file: `naming_file` adds it."""
 
 
 class UsageError(FastscoreError):
@@ -35,7 +35,7 @@ class GateError(FastscoreError):
 
 
 @contextmanager
-def columns_of(place: str) -> Iterator[None]:
+def naming_file(place: str) -> Iterator[None]:
     try:
         yield
     except ColumnError as error:

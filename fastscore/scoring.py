@@ -8,7 +8,7 @@ import polars as pl
 from fastscore import sources
 from fastscore.card import Cards, as_cards
 from fastscore.engine import Extras, kept_names, with_scores
-from fastscore.errors import columns_of
+from fastscore.errors import naming_file
 from fastscore.sources.options import ReadOptions
 
 _FEW_ROWS = 20_000
@@ -47,7 +47,7 @@ def score(
 
         parts = {}
         for path, scan in sources.scans(frame, cards, keep or (), **read).items():
-            with columns_of(path):
+            with naming_file(path):
                 parts[path] = query(scan, keep, originals=originals(scan.collect_schema()))
         with sources.reading(frame, **read):
             return pl.concat(_in_one_schema(parts)).collect()

@@ -8,8 +8,7 @@ import polars as pl
 from fastscore import sources
 from fastscore.batch import hive
 from fastscore.batch.job import Job
-from fastscore.batch.sinks import is_coded_text
-from fastscore.errors import UsageError, columns_of
+from fastscore.errors import UsageError, naming_file
 from fastscore.sources import SourceFile
 from fastscore.sources.hive import key_root, keys_of
 from fastscore.sources.widening import widened
@@ -23,7 +22,9 @@ class Layout:
     def conform(self, rows: pl.LazyFrame, extra: Sequence[str] = ()) -> pl.LazyFrame:
         """Scored rows in the parts' schema, then the `extra` columns as text. The sink writes an Enum as text."""
         found = rows.collect_schema()
-        coded = {name: found[name] for name, dtype in self.schema.items() if is_coded_text(found.get(name), dtype)}
+        coded = {
+            name: dtype for name, dtype in found.items() if dtype == pl.Enum and self.schema.get(name) == pl.String
+        }
         wanted = {**self.schema, **coded, **dict.fromkeys(extra, pl.String())}
         return rows.select(widened(name, found.get(name), dtype) for name, dtype in wanted.items())
 
@@ -34,7 +35,7 @@ def layout_of(job: Job, files: Sequence[SourceFile], out: str, file_format: str 
     schemas = {}
     for file in {repr((file.schema or file.path, file.key_names)): file for file in _firsts(files)}.values():
         lazy = job.scan([file])
-        with columns_of(file.path):
+        with naming_file(file.path):
             schema = job.scored(lazy, [file], keys).rows.collect_schema()
         for name in keys:
             if name not in schema:

@@ -92,10 +92,6 @@ class Sink:
         return dict(polars_access(self.folder, self.storage_options))
 
 
-def is_coded_text(found: pl.DataType | None, wanted: pl.DataType) -> bool:
-    return found == pl.Enum and wanted == pl.String
-
-
 def _new_name() -> str:
     """Unique, so that a worker which was given up for dead cannot touch its successor's files.
 

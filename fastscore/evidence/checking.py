@@ -11,7 +11,7 @@ import polars as pl
 from fastscore import engine, sources
 from fastscore.card import Card, Cards, as_cards
 from fastscore.card.model import CasesItem, ConditionItem
-from fastscore.errors import CardError, DataError, columns_of
+from fastscore.errors import CardError, DataError, naming_file
 from fastscore.plan import Bin, Plan, bins_of, plan_card
 from fastscore.sources import Data, ReadOptions
 from fastscore.sources.text import originals
@@ -85,7 +85,7 @@ def _count(card: Card, parts: Mapping[str, pl.LazyFrame]) -> tuple[dict[str, int
     outcomes = dict.fromkeys(_OUTCOMES, 0)
     bands: set[str] = set()
     for path, part in parts.items():
-        with columns_of(path):
+        with naming_file(path):
             wanted = engine.coded(card, part).select(pl.selectors.matches("^(unscored$|band$|bin_)"))
         for batch in wanted.collect_batches(maintain_order=False):
             bands.update(batch["band"].unique() if card.bands else ())

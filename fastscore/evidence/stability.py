@@ -9,7 +9,7 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card
-from fastscore.errors import CardError, DataError, GateError, UsageError, columns_of
+from fastscore.errors import CardError, DataError, GateError, UsageError, naming_file
 from fastscore.evidence.psi import chance_psi, psi_terms, verdict
 from fastscore.evidence.subgroups import GROUP, Subgroups
 from fastscore.fitting.counting.counts import Variable, coded_variables, training_counts, variables_of
@@ -163,7 +163,7 @@ def _count(card: Card, frames: Mapping[str, pl.LazyFrame], layouts: list[_Layout
     sums = BinSums({layout.column: len(layout.labels) for layout in layouts})
     kept = [GROUP] if groups.column else []
     for path, lazy in frames.items():
-        with columns_of(path):
+        with naming_file(path):
             coded = coded_variables(card, groups.marked(lazy), kept)
         for batch in batches(coded.select(*kept, *(layout.code.alias(layout.column) for layout in layouts))):
             sums.add(batch, groups.code(batch), groups.count, {"rows": None})

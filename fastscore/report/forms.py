@@ -1,4 +1,4 @@
-"""A result as the command line gives it: text, JSON or a page."""
+"""A result as the command line gives it: text or a page."""
 
 import io
 from collections.abc import Iterable

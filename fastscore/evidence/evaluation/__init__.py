@@ -5,7 +5,7 @@ from typing import Unpack
 
 from fastscore import sources
 from fastscore.card import CardLike, as_card
-from fastscore.errors import DataError, UsageError, columns_of
+from fastscore.errors import DataError, UsageError, naming_file
 from fastscore.evidence.evaluation.notes import notes_on
 from fastscore.evidence.evaluation.result import Evaluation
 from fastscore.evidence.evaluation.summary import summarise
@@ -47,7 +47,7 @@ def evaluate(
     tally = Tally(card, outcome, weights, Subgroups(by, MOST_SUBGROUPS))
     with sources.reading(data, **read):
         for path, lazy in sources.scans(data, [card], typed if by is None else [*typed, by], typed, **read).items():
-            with columns_of(path):
+            with naming_file(path):
                 tally.add(lazy)
     if not tally.rows:
         raise DataError("The data has no rows, so there is nothing to evaluate.")

@@ -8,7 +8,7 @@ import polars as pl
 
 from fastscore import engine
 from fastscore.card.model import Card, LinearItem
-from fastscore.errors import columns_of
+from fastscore.errors import naming_file
 from fastscore.fitting.counting.spread import ValueCounts
 from fastscore.fitting.counting.streaming import BinSums, batches, floats
 from fastscore.plan import bins_of
@@ -61,7 +61,7 @@ def training_counts(card: Card, frames: Mapping[str, pl.LazyFrame]) -> dict[str,
     numbers = {variable.number_column: ValueCounts() for variable in variables if variable.number_column}
     rows = 0
     for path, lazy in frames.items():
-        with columns_of(path):
+        with naming_file(path):
             coded = coded_variables(card, lazy)
         for batch in batches(coded.select(*bins.sizes, *numbers)):
             rows += batch.height

@@ -22,6 +22,11 @@ def _binade(x: float) -> np.uint64:
 
 
 @kernel
+def _bit(bitmap: NDArray[np.uint8], at: np.uint64) -> np.uint64:
+    return np.uint64(bitmap[at >> _U3] >> (at & _U7)) & _U1
+
+
+@kernel
 def lay_out(glimpse: Floats, buckets: int) -> tuple[Floats, int]:
     """Share out buckets among the binades as a glimpse of the column does its rows.
 
@@ -84,8 +89,7 @@ def add_rows(
             position = position if position > first else first  # NaN fails the test too.
             bucket = np.uint64(np.int64(position if position < last else last))
             if valid is not None:
-                bit = row + np.uint64(offset)
-                bucket *= (valid[bit >> _U3] >> (bit & _U7)) & _U1
+                bucket *= _bit(valid, row + np.uint64(offset))
             places[row] = bucket
         for row in block:
             x, at = np.float64(values[row]), places[row] * _U2
@@ -114,10 +118,8 @@ def add_whole_rows(
     """
     flat, size = sums.ravel(), np.float64(len(sums))
     for row in range(np.uint64(len(values))):
-        if valid is not None:
-            bit = row + np.uint64(offset)
-            if not (valid[bit >> _U3] >> (bit & _U7)) & _U1:
-                continue
+        if valid is not None and not _bit(valid, row + np.uint64(offset)):
+            continue
         x = np.float64(values[row])
         if first <= x < first + size and x == np.floor(x):
             y, weight = outcome[row] - center, 1.0 if weights is None else weights[row]
