@@ -40,6 +40,9 @@ class Regular:
         typed = {**text, **types}
         marked = {position: "" if kind == pl.String else "NA" for position, kind in typed.items()}
         attempts: list[tuple[Types, dict[str, str] | None]] = [(typed, None), (typed, marked), (text, None)]
+        cells = pl.col(pl.String)
+        # Only a quoted empty cell comes as text.
+        emptied = [pl.when(cells != "").then(cells)] if self.quote and self.quote.encode() in self.data else []
         # Polars compares every cell with its null text, so it is told of NA only once that has been met.
         for schema, nulls in attempts[b"NA" in self.data[:_GLIMPSE] :]:
             lazy = pl.scan_csv(
@@ -50,9 +53,8 @@ class Regular:
                 schema=schema,
                 null_values=nulls,
             )
-            cells = pl.col(pl.String)
             try:
-                frame = lazy.select(*types).with_columns(pl.when(cells != "").then(cells)).collect()
+                frame = lazy.select(*types).with_columns(emptied).collect()
             except pl.exceptions.PolarsError:  # a number in another spelling, or a stray quote
                 continue
             if frame.height != self.rows or _may_have_blank_row(frame):
@@ -62,7 +64,7 @@ class Regular:
 
 
 def _may_have_blank_row(frame: pl.DataFrame) -> bool:
-    for name in frame.columns:
+    for name in sorted(frame.columns, key=lambda name: frame[name].dtype == pl.String):  # numbers tell at less cost
         cells = frame[name]
         frame = frame.filter(
             cells.str.strip_chars().fill_null("") == "" if cells.dtype == pl.String else cells.is_null()
