@@ -12,7 +12,7 @@ import polars as pl
 
 import fastscore as fs
 from benchmarks.contenders import TOOLS, assert_same_scores, clear, decode, read_and_write
-from benchmarks.reference import reference_card
+from benchmarks.reference import reference_card, scaled
 from fastscore import engine
 from fastscore.batch.meter import Meter
 from fastscore.batch.units import Unit
@@ -23,8 +23,8 @@ ROUNDS = 11
 
 def query_alone(lake, out):
     """The same query, counts and file, with no listing, footers, lock, staging, row check or record."""
-    scored = engine.scored([CARD], pl.scan_parquet(lake), engine.Extras(), ["id"])
-    rows = Meter(scored, Unit((), shared=True)).rows.drop(scored.flags)
+    scored = engine.scored([CARD], pl.scan_parquet(lake), engine.Extras(), ["id"], rows=scaled(10_000_000))
+    rows = scored.rows(Meter(Unit((), shared=True)).count)
     rows.sink_parquet(out, compression="snappy", row_group_size=250_000)
 
 

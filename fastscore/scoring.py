@@ -34,21 +34,21 @@ def score(
     cards = as_cards(card)
     keep = [keep] if isinstance(keep, str) else keep
 
-    def query(rows: pl.LazyFrame, keep: Sequence[str] | None, **more: Any) -> pl.LazyFrame:
-        return with_scores(cards, rows, Extras(points, reasons, prefix), keep=keep, **more)
+    def query(lazy: pl.LazyFrame, keep: Sequence[str] | None, **more: Any) -> pl.LazyFrame:
+        return with_scores(cards, lazy, Extras(points, reasons, prefix), keep=keep, **more)
 
     if isinstance(frame, pl.LazyFrame):
         return query(frame, keep)
     if sources.is_frame(frame) and not (hasattr(frame, "append_column") or hasattr(frame, "iloc")):
         table = frame if isinstance(frame, pl.DataFrame) else sources.as_lazy(frame).collect()
-        return _collected(query(table.lazy(), keep, decoded=True), table.height)
+        return _collected(query(table.lazy(), keep, decoded=True, rows=table.height), table.height)
     if not sources.is_frame(frame):
         from fastscore.sources.text import originals
 
-        parts = {}
-        for path, scan in sources.scans(frame, cards, keep or (), **read).items():
+        parts, scans = {}, sources.scans(frame, cards, keep or (), **read)
+        for path, scan in scans.items():
             with naming_file(path):
-                parts[path] = query(scan, keep, originals=originals(scan.collect_schema()))
+                parts[path] = query(scan, keep, originals=originals(scan.collect_schema()), rows=scans.rows)
         with sources.reading(frame, **read):
             return pl.concat(_in_one_schema(parts)).collect()
 
@@ -57,7 +57,7 @@ def score(
     names = list(frame.column_names if is_arrow else frame.columns)
     needed = {column for each in cards for column in each.columns}
     rows = sources.as_lazy(frame, list(needed) if needed <= set(names) else None)
-    outputs = _collected(query(rows, (), decoded=True), len(frame))
+    outputs = _collected(query(rows, (), decoded=True, rows=len(frame)), len(frame))
     kept = kept_names(names, keep, outputs.columns)
     added = outputs.to_arrow()
     if is_arrow:

@@ -1,6 +1,9 @@
+import math
 from pathlib import Path
 
 import pytest
+
+from fastscore.engine import computation
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -11,3 +14,20 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("../shared is absent")
     return SHARED
+
+
+@pytest.fixture(autouse=True)
+def use(monkeypatch):
+    """Each test starts as a new process does. `use("polars")` or `use("kernel")` then chooses what computes."""
+    monkeypatch.setattr(computation, "_work_done", 0)
+
+    def use(name):
+        monkeypatch.setattr(computation, "WARM_UP", {"polars": math.inf, "kernel": 0}[name])
+        monkeypatch.setattr(computation, "FEWEST_NODES", 0)
+
+    return use
+
+
+@pytest.fixture(params=["polars", "kernel"])
+def either_way(request, use):
+    use(request.param)

@@ -99,7 +99,8 @@ class Build:
                 self.progress(done, whole)
 
         finished([])
-        work = partial(score_unit, self.job, layout, self._sink(layout, whole_output=len(units) == 1))
+        job = replace(self.job, rows=self.job.rows or sources.rough_rows(files))
+        work = partial(score_unit, job, layout, self._sink(layout, whole_output=len(units) == 1))
         run_units(work, units, finished, self.cluster)
         return pieces
 

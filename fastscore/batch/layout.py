@@ -19,9 +19,8 @@ class Layout:
     schema: pl.Schema  # of every part, so that readers given only the folder find one schema
     keys: pl.Schema  # the partition columns, which folder names hold
 
-    def conform(self, rows: pl.LazyFrame, extra: Sequence[str] = ()) -> pl.LazyFrame:
-        """Scored rows in the parts' schema, then the `extra` columns as text. The sink writes an Enum as text."""
-        found = rows.collect_schema()
+    def conform(self, rows: pl.LazyFrame, found: pl.Schema, extra: Sequence[str] = ()) -> pl.LazyFrame:
+        """Rows of the schema `found` in the parts', then the `extra` columns as text. Sinks write an Enum as text."""
         coded = {
             name: dtype for name, dtype in found.items() if dtype == pl.Enum and self.schema.get(name) == pl.String
         }
@@ -36,7 +35,7 @@ def layout_of(job: Job, files: Sequence[SourceFile], out: str, file_format: str 
     for file in {repr((file.schema or file.path, file.key_names)): file for file in _firsts(files)}.values():
         lazy = job.scan([file])
         with naming_file(file.path):
-            schema = job.scored(lazy, [file], keys).rows.collect_schema()
+            schema = job.scored(lazy, [file], keys).schema
         for name in keys:
             if name not in schema:
                 raise UsageError(f"--partition-by {name}: neither {file.path} nor the scores have that column.")

@@ -12,32 +12,27 @@ from threading import Lock
 import polars as pl
 
 from fastscore.batch.units import ROW, Unit
-from fastscore.engine import Scored, Tally
+from fastscore.engine import Sums
 
 _NEARLY = 0.9
 
 
 class Meter:
-    """`rows` are the scored rows. Once they have all been read, `tallies` has the counts of each share."""
+    """Once it has been shown every batch of the unit, it has the `rows` and the flags' `sums` of each share."""
 
-    def __init__(self, scored: Scored, unit: Unit, nearly_done: Callable[[], None] | None = None) -> None:
-        self._scored, self._unit, self._nearly_done = scored, unit, nearly_done
+    def __init__(self, unit: Unit, nearly_done: Callable[[], None] | None = None) -> None:
+        self.rows = [0] * len(unit.shares)
+        self.sums: list[Counter[str]] = [Counter() for _ in unit.shares]
+        self._unit, self._nearly_done = unit, nearly_done
         self._most_rows = _NEARLY * sum(file.rows or math.inf for file in unit.files)
-        self._rows = [0] * len(unit.shares)
-        self._sums: list[Counter[str]] = [Counter() for _ in unit.shares]
         self._lock = Lock()
-        self.rows = scored.flagged.map_batches(self._count, streamable=True, validate_output_schema=False)
 
-    def tallies(self) -> list[Tally]:
-        return list(map(self._scored.tally, self._rows, self._sums))
-
-    def _count(self, batch: pl.DataFrame) -> pl.DataFrame:
-        raised = {flag.name: flag for flag in map(batch.get_column, self._scored.flags) if flag.any()}
-        for share, start, length in self._unit.runs(batch[ROW][0] if ROW in batch and batch.height else 0, len(batch)):
-            sums = {name: int(flag.slice(start, length).sum()) for name, flag in raised.items()}
+    def count(self, batch: pl.DataFrame, sums: Sums) -> None:
+        first = 0 if self._unit.shared or batch.is_empty() else batch[ROW][0]
+        for share, start, length in self._unit.runs(first, batch.height):
+            found = sums(start, length)
             with self._lock:
-                self._rows[share] += length
-                self._sums[share].update(sums)
-        if self._nearly_done and sum(self._rows) >= self._most_rows:
+                self.rows[share] += length
+                self.sums[share].update(found)
+        if self._nearly_done and sum(self.rows) >= self._most_rows:
             self._nearly_done()
-        return batch

@@ -62,8 +62,8 @@ def run(
     overlap.check_inputs(out, inputs)
 
     if sources.is_frame(data):
-        (frame,) = sources.scans(data, job.cards, job.keep or ()).values()
-        job, files = replace(job, frame=frame), [SourceFile(FRAME, 0, "", kind="text")]
+        scans = sources.scans(data, job.cards, job.keep or ())
+        job, files = replace(job, frame=scans[FRAME], rows=scans.rows), [SourceFile(FRAME, 0, "", kind="text")]
     else:
         files = sources.list_files(inputs, **read)
         overlap.check_files(out, inputs, (file.path for file in files))

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import polars as pl
@@ -37,7 +37,7 @@ class Sink:
             return Written(name, {}, self._stream_csv(rows, path))
         if self.file_format == "xlsx":
             return Written(name, {}, write_workbook(rows, path))
-        metadata = self._footer | (BLANK_RECORD if self.file_format else {})
+        metadata = _footer(*self.schema.items()) | (BLANK_RECORD if self.file_format else {})
         group = _LONG_GROUP if len(self.schema) <= _FEW_COLUMNS else None
         rows.sink_parquet(path, metadata=metadata, row_group_size=group, engine="streaming", **PARQUET, **self._access)
         return Written(name, {}, self.scan(name).select(pl.len()).collect().item())
@@ -60,7 +60,7 @@ class Sink:
         if frames:
             numbered = pl.concat(frames, rechunk=True).with_columns(numbers.explode().alias(_FILE))
             numbered.lazy().sink_parquet(
-                target, metadata=self._footer, sinked_paths_callback=count, **PARQUET, **self._access
+                target, metadata=_footer(*self.schema.items()), sinked_paths_callback=count, **PARQUET, **self._access
             )
         return [Written(name, {}, rows[name]) for name in names]
 
@@ -80,16 +80,17 @@ class Sink:
         safe.map_batches(count, streamable=True).sink_csv(path, engine="streaming", **self._access)
         return sum(heights)
 
-    @cached_property
-    def _footer(self) -> dict[str, str]:
-        """Parquet stores an Enum as dictionary-coded text, so this entry alone decides what type readers see."""
-        empty = io.BytesIO()
-        pl.DataFrame(schema=self.schema).write_parquet(empty)
-        return pl.read_parquet_metadata(io.BytesIO(empty.getvalue()))
-
     @property
     def _access(self) -> dict[str, Any]:
         return dict(polars_access(self.folder, self.storage_options))
+
+
+@lru_cache(maxsize=8)
+def _footer(*columns: tuple[str, pl.DataType]) -> dict[str, str]:
+    """Parquet stores an Enum as dictionary-coded text, so this entry alone decides what type readers see."""
+    empty = io.BytesIO()
+    pl.DataFrame(schema=columns).write_parquet(empty)
+    return pl.read_parquet_metadata(io.BytesIO(empty.getvalue()))
 
 
 def _new_name() -> str:

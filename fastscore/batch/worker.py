@@ -22,8 +22,8 @@ def score_unit(
     """Write the unit's rows to staging and count them, in one pass over its files."""
     lazy = job.scan(unit.files)
     scored = job.scored(lazy if unit.shared else lazy.with_row_index(ROW), unit.files, [*job.partition_by, ROW])
-    meter = Meter(scored, unit, nearly_done)
-    rows = layout.conform(meter.rows, job.partition_by)
+    meter = Meter(unit, nearly_done)
+    rows = layout.conform(scored.rows(meter.count), scored.schema, job.partition_by)
     with job.reading(unit.files):
         if unit.shared and not job.partition_by:
             written = [[sink.stream(rows)]]
@@ -32,7 +32,8 @@ def score_unit(
             rows.sink_batches(splitter.add, engine="streaming")
             splitter.flush()
             written = splitter.written
-    return list(map(partial(_piece, job, layout), unit.shares, written, meter.tallies()))
+    tallies = map(scored.tally, meter.rows, meter.sums)
+    return list(map(partial(_piece, job, layout), unit.shares, written, tallies))
 
 
 def merge(pieces: Sequence[Piece], parts: Sink, whole: Sink) -> Piece:

@@ -1,5 +1,6 @@
 """plan -> Polars expressions and lazy queries."""
 
+from fastscore.engine.program import Sums
 from fastscore.engine.queries import Scored, coded, expr, invalid_values, kept_names, scored, with_scores
 from fastscore.engine.scorer import Extras
 from fastscore.engine.tally import Tally, total
@@ -8,6 +9,7 @@ from fastscore.engine.translate import column
 __all__ = [
     "Extras",
     "Scored",
+    "Sums",
     "Tally",
     "coded",
     "column",

@@ -1,6 +1,6 @@
-"""Text outputs as Enum columns, which cost a third as much as strings to make and to write."""
+"""A text output as a number and a list of labels. Numbers cost a third as much as strings to make and to write."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import polars as pl
@@ -8,9 +8,15 @@ import polars as pl
 from fastscore.plan.nodes import Case, Const, Node, Pick, Steps, Type, Value
 
 
-def as_enum(node: Node) -> Node:
-    """The same choice among constant texts."""
-    return _retyped(node, pl.Enum(sorted({str(text) for text in _texts(node) if text is not None})))
+def numbered(node: Node, *, as_enum: bool) -> Node:
+    """The same choice among constant texts, with a number in between that a kernel can compute."""
+    labels = sorted({str(text) for text in _texts(node) if text is not None})
+    enum = pl.Enum(labels)
+    type = enum if as_enum else node.type
+    if isinstance(node, Const | Pick):
+        return replace(node, type=type)
+    codes = _coded(node, {label: code for code, label in enumerate(labels)}, pl.Series(dtype=enum).to_physical().dtype)
+    return Pick(type, codes, tuple(labels))
 
 
 def _texts(node: Node) -> Iterator[Value]:
@@ -24,8 +30,13 @@ def _texts(node: Node) -> Iterator[Value]:
                 yield from _texts(result)
 
 
-def _retyped(node: Node, type: Type) -> Node:
-    if not isinstance(node, Case):
-        return replace(node, type=type)
-    branches = tuple((test, _retyped(result, type)) for test, result in node.branches)
-    return Case(type, branches, _retyped(node.otherwise, type))
+def _coded(node: Node, codes: Mapping[Value, int], type: Type) -> Node:
+    match node:
+        case Const(_, text):
+            return Const(type, codes.get(text))
+        case Steps(results=texts):
+            return replace(node, type=type, results=tuple(map(codes.get, texts)))
+        case Case(_, branches, otherwise):
+            coded = tuple((test, _coded(result, codes, type)) for test, result in branches)
+            return Case(type, coded, _coded(otherwise, codes, type))
+    raise AssertionError("a text output is always a choice among constants")

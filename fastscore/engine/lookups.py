@@ -12,11 +12,15 @@ from fastscore.plan.nodes import Type, Value
 
 Table = Mapping[Value, Value]
 
-_FEW = 4  # up to this many comparisons beat a hash look-up
+_FEW = 6  # up to this many comparisons beat a hash look-up
 
 
 def is_category(type: Type) -> bool:
     return isinstance(type, pl.Categorical | pl.Enum)
+
+
+def is_null(value: pl.Expr, stored: Type) -> pl.Expr:
+    return (value == "" if stored == pl.String else value).is_null()  # or Parquet's dictionary would be spelt out
 
 
 def among(value: pl.Expr, stored: Type, keys: Sequence[Value]) -> pl.Expr:
@@ -34,6 +38,8 @@ def looked_up(value: pl.Expr, stored: Type, table: Table, default: Value, type: 
         if len(set(table.values())) <= SHORT_TABLE and table:
             return _by_groups(value, stored, table, cast(int, default), type)
         value, stored = value.cast(pl.String), pl.String()
+    if stored == pl.String and 0 < len(table) <= _FEW:
+        return _by_groups(value, stored, table, cast(int, default), type)
     if stored == pl.String and len(table) >= max(hash_from, 2):
         return _by_hash(value, table, default, type)
     if stored != pl.String and len(table) <= LONGEST_CHAIN:
@@ -49,7 +55,7 @@ def _by_groups(value: pl.Expr, stored: Type, table: Table, default: int, type: T
     for key, result in table.items():
         groups.setdefault(cast(int, result), []).append(key)
     steps = [
-        (value.is_null() if keys == [None] else among(value, stored, keys), result - default)
+        (is_null(value, stored) if keys == [None] else among(value, stored, keys), result - default)
         for result, keys in groups.items()
     ]
     return sum_of_steps(steps, default, type)

@@ -2,16 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 
 import polars as pl
 
 from fastscore.engine.choices import gather
-from fastscore.engine.translate import translate
+from fastscore.engine.translate import column, translate
 from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands, uses_of
 
 HIDDEN = "\N{INVISIBLE SEPARATOR}fastscore "  # starts the names of working columns
+
+Sums = Callable[[int, int], Mapping[str, int]]  # of each flag, from a start and for a length; zeros may be left out
+Watch = Callable[[pl.DataFrame, Sums], None]  # is shown each batch of the kept columns, in any order and on any thread
 
 
 def inline(node: Node) -> pl.Expr:
@@ -26,20 +29,38 @@ def inline(node: Node) -> pl.Expr:
 
 
 class Program:
-    """Stages of working columns, and an expression over them for each output."""
+    """Stages of working columns, and an expression over them for each output. `known` nodes are columns already."""
 
-    def __init__(self, outputs: Mapping[str, Node], hash_from: float = math.inf) -> None:
+    def __init__(
+        self,
+        outputs: Mapping[str, Node],
+        flags: Mapping[str, Node] = {},
+        hash_from: float = math.inf,
+        known: Mapping[str, Node] = {},
+    ) -> None:
         self._hash_from = hash_from
+        self._flags, outputs = list(flags), {**outputs, **flags}
         self._uses = _count_uses(outputs.values())
-        self._done: dict[Node, tuple[pl.Expr, int]] = {}
+        self._done: dict[Node, tuple[pl.Expr, int]] = {node: (pl.col(name), 0) for name, node in known.items()}
         self._stages: list[list[pl.Expr]] = []
-        self.outputs = {name: self._compile(node)[0].alias(name) for name, node in outputs.items()}
+        self._outputs = {name: self._compile(node)[0].alias(name) for name, node in outputs.items()}
 
-    def prepare(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        """The frame with the working columns that `outputs` need."""
+    def apply(self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], watch: Watch | None = None) -> pl.LazyFrame:
+        """The kept columns, then the outputs. The flags reach `watch` alone."""
         for stage in self._stages:
             frame = frame.with_columns(stage)
-        return frame
+        if kept:
+            rows = frame.select(*kept.values(), *self._outputs.values())
+        else:  # with_columns gives even a constant output a value for every row
+            rows = frame.with_columns(self._outputs.values()).select(map(column, self._outputs))
+        if watch:
+            rows = rows.map_batches(partial(self._shown, watch), streamable=True, validate_output_schema=False)
+        return rows.drop(self._flags) if self._flags else rows
+
+    def _shown(self, watch: Watch, batch: pl.DataFrame) -> pl.DataFrame:
+        raised = [flag for flag in map(batch.get_column, self._flags) if flag.any()]
+        watch(batch, lambda start, length: {flag.name: int(flag.slice(start, length).sum()) for flag in raised})
+        return batch
 
     def _compile(self, node: Node) -> tuple[pl.Expr, int]:
         """The node's expression, and how many stages must come before it."""

@@ -2,32 +2,35 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import polars as pl
 
 from fastscore.card import Card, CardLike, as_card
-from fastscore.engine.program import HIDDEN, Program, inline
+from fastscore.engine.computation import Computation
+from fastscore.engine.labels import numbered
+from fastscore.engine.program import Watch, inline
 from fastscore.engine.scorer import NO_EXTRAS, Extras, scorer
 from fastscore.engine.tally import Tally
-from fastscore.engine.translate import column
+from fastscore.engine.translate import column, unsigned_zero
 from fastscore.errors import ColumnError, UsageError
 from fastscore.plan import plan_card
+from fastscore.plan.nodes import TEXT
 
 
 @dataclass(frozen=True)
 class Scored:
-    """`flagged` is `rows` and the Boolean columns `flags`, whose sums over so many rows `tally` turns into counts."""
+    """`rows` makes the query, which shows each batch to a watcher. `tally` turns rows and their sums into counts."""
 
-    rows: pl.LazyFrame
-    flagged: pl.LazyFrame
-    flags: tuple[str, ...]
+    schema: pl.Schema
+    rows: Callable[[Watch], pl.LazyFrame]
     tally: Callable[[int, Mapping[str, int]], Tally]
 
 
 def expr(card: CardLike, schema: Mapping[str, pl.DataType]) -> pl.Expr:
     """The card's score as one expression, for a frame with this schema. It is null where a row is unscored."""
-    return inline(plan_card(as_card(card), pl.Schema(schema)).score).alias("score")
+    return inline(unsigned_zero(plan_card(as_card(card), pl.Schema(schema)).score)).alias("score")
 
 
 def with_scores(
@@ -38,15 +41,17 @@ def with_scores(
     keep: Sequence[str] | None = None,
     originals: Mapping[str, str] = {},
     decoded: bool = False,
+    rows: int | None = None,
 ) -> pl.LazyFrame:
     """The kept columns, then each card's outputs.
 
     `originals` maps a column to a hidden one that is kept in its place, such as its text as a file spelt it.
-    `decoded` picks the faster look-up for text that is not straight from Parquet; the query must run in this process.
+    `decoded` picks the faster look-up for text that is not straight from Parquet, and `rows`, the rough size of the
+    job, allows a kernel. With either, the query must run in this process.
     """
     schema = frame.collect_schema()
-    compiled = scorer(cards, schema, extras, counted=False, decoded=decoded)
-    return _select(compiled.program, frame, _kept(schema, keep, originals, compiled.outputs), compiled.outputs)
+    computation = scorer(cards, schema, extras, counted=False, decoded=decoded).computation
+    return computation.apply(frame, _kept(schema, keep, originals, computation.outputs), rows)
 
 
 def scored(
@@ -57,23 +62,34 @@ def scored(
     originals: Mapping[str, str] = {},
     *,
     decoded: bool = False,
+    rows: int = 0,
 ) -> Scored:
-    """Like `with_scores`, for writing: text outputs are Enums, and the rows can be counted as they pass."""
+    """Like `with_scores`, for writing: text outputs are Enums, and the rows are counted as they pass."""
     schema = frame.collect_schema()
     compiled = scorer(cards, schema, extras, counted=True, decoded=decoded)
-    kept = _kept(schema, keep, originals, compiled.outputs)
-    flagged = _select(compiled.program, frame, kept, compiled.outputs | compiled.flags)
-    return Scored(flagged.drop(*compiled.flags), flagged, tuple(compiled.flags), compiled.tally)
+    outputs = compiled.computation.outputs
+    kept = _kept(schema, keep, originals, outputs)
+    types = {name: schema[originals.get(name, name)] for name in kept} | {name: outputs[name].type for name in outputs}
+    return Scored(pl.Schema(types), partial(compiled.computation.apply, frame, kept, rows), compiled.tally)
 
 
-def coded(card: Card, frame: pl.LazyFrame, keep: Sequence[str] = ()) -> pl.LazyFrame:
-    """The kept columns, the card's outputs, and each item's `bin_ITEM` (a position in `bins_of`) and `points_ITEM`."""
+def coded(
+    card: Card, frame: pl.LazyFrame, keep: Sequence[str] = (), points: Collection[str] = (), rows: int = 0
+) -> pl.LazyFrame:
+    """The kept columns, the card's outputs, each item's `bin_ITEM`, and `points_ITEM` of those in `points`.
+
+    A bin is a position in `bins_of`. `score_bin` is 0 where the row is scored, 1 where missing and 2 where invalid.
+    """
     schema = frame.collect_schema()
     plan = plan_card(card, schema)
-    program = Program(plan.outputs(points=True) | {f"bin_{item.name}": item.bin for item in plan.items})
-    if clash := [name for name in keep if name in program.outputs]:
+    outputs = {
+        name: numbered(node, as_enum=True) if node.type == TEXT else node for name, node in plan.outputs().items()
+    }
+    outputs |= {"score_bin": plan.bin} | {f"bin_{item.name}": item.bin for item in plan.items}
+    outputs |= {f"points_{item.name}": item.points for item in plan.items if item.name in points}
+    if clash := [name for name in keep if name in outputs]:
         raise UsageError(f"the column {clash[0]!r} has the name of one of the card's outputs; rename it")
-    return _select(program, frame, _kept(schema, keep, {}, ()), program.outputs)
+    return Computation(outputs).apply(frame, _kept(schema, keep, {}, ()), rows)
 
 
 def invalid_values(
@@ -97,16 +113,6 @@ def invalid_values(
         together = pl.concat_str([text.fill_null("null") for text in texts.values()] or [pl.lit("")], separator=", ")
         found = commonest(rows, ", ".join(usable), together).collect(engine="streaming")
     return found.sort("rows", "column", "value", descending=[True, False, False]).head(most)
-
-
-def _select(
-    program: Program, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], outputs: Mapping[str, pl.Expr]
-) -> pl.LazyFrame:
-    # with_columns gives even a constant output a value for every row.
-    added = program.prepare(frame).with_columns(
-        each.alias(f"{HIDDEN}output {i}") for i, each in enumerate(outputs.values())
-    )
-    return added.select(*kept.values(), *(pl.col(f"{HIDDEN}output {i}").alias(name) for i, name in enumerate(outputs)))
 
 
 def kept_names(names: Collection[str], keep: Sequence[str] | None, outputs: Collection[str]) -> list[str]:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import polars as pl
 
 from fastscore.card import Card
-from fastscore.engine.labels import as_enum
-from fastscore.engine.program import HIDDEN, Program
+from fastscore.engine.computation import Computation
+from fastscore.engine.labels import numbered
+from fastscore.engine.program import HIDDEN
 from fastscore.engine.tally import Tally
 from fastscore.errors import UsageError
 from fastscore.plan import Plan, plan_card
@@ -47,14 +48,14 @@ class Request:
 
 
 class Scorer:
-    """`outputs` are the result's columns; `flags` are Boolean columns whose sums `tally` reads."""
+    """`computation` gives the result's columns and, if they are counted, the flags whose sums `tally` reads."""
 
     def __init__(self, request: Request) -> None:
         schema = dict(request.types)
         plans = [plan_card(card, schema) for card in request.cards]
         outputs = _outputs(plans, request.extras)
         if request.counted:
-            outputs |= {name: as_enum(node) for name, node in outputs.items() if node.type == TEXT}
+            outputs |= {name: numbered(node, as_enum=True) for name, node in outputs.items() if node.type == TEXT}
         self._names = [card.name for card in request.cards]
         counted = [pair for plan in plans for pair in _counted(plan)] if request.counted else []
         flags = {test: f"{HIDDEN}flag {index}" for index, test in enumerate(dict(counted))}
@@ -62,9 +63,7 @@ class Scorer:
         for test, place in counted:
             self._places[flags[test]].append(place)
         hash_from = 0 if request.decoded else _TOO_MANY_FOR_A_DICTIONARY if request.counted else math.inf
-        self.program = Program(outputs | {name: test for test, name in flags.items()}, hash_from)
-        self.outputs = {name: self.program.outputs[name] for name in outputs}
-        self.flags = {name: self.program.outputs[name] for name in flags.values()}
+        self.computation = Computation(outputs, {name: test for test, name in flags.items()}, hash_from)
 
     def tally(self, rows: int, sums: Mapping[str, int]) -> Tally:
         """Each card's counts in `rows` rows, over which the flags have these sums."""

@@ -9,8 +9,10 @@ from typing import Any, assert_never
 import polars as pl
 
 from fastscore.engine.choices import LONGEST_CHAIN, balanced, chain, gather, pick, stairs
-from fastscore.engine.lookups import among, is_category, looked_up
+from fastscore.engine.lookups import among, is_category, is_null, looked_up
+from fastscore.plan.build import calculate, real
 from fastscore.plan.nodes import (
+    FLOAT,
     Binary,
     Case,
     Cast,
@@ -29,7 +31,6 @@ Translate = Callable[[Node], pl.Expr]
 
 _UNARY: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     "not": pl.Expr.not_,
-    "is null": pl.Expr.is_null,
     "is nan": lambda value: value > math.inf,  # Polars orders NaN above everything
     "is infinite": lambda value: (value == math.inf) | (value == -math.inf),  # vectorised, unlike is_infinite
     "abs": pl.Expr.abs,
@@ -49,8 +50,7 @@ _BINARY: dict[str, Callable[[Any, Any], pl.Expr]] = {
     "-": operator.sub,
     "*": operator.mul,
     "%": operator.mod,
-    # Polars multiplies by the reciprocal of a constant divisor, which rounds twice. This makes the divisor a column.
-    "/": lambda top, bottom: top / (top * 0.0 + bottom),
+    "/": lambda top, bottom: top / (top.clip(0, 0) + bottom),  # see _binary
 }
 
 
@@ -58,6 +58,11 @@ def column(name: str) -> pl.Expr:
     """The column of exactly this name, where `pl.col` would see a pattern."""
     is_pattern = name == "*" or re.fullmatch(r"\^.*\$", name, re.DOTALL)
     return pl.col(f"^{pl.escape_regex(name)}$" if is_pattern else name)
+
+
+def unsigned_zero(output: Node) -> Node:
+    """Polars' short cuts make the sign of a zero depend on the batch, so no output keeps it."""
+    return calculate(output, "+", real(0)) if output.type == FLOAT else output
 
 
 def translate(node: Node, of: Translate, hash_from: float = math.inf) -> pl.Expr:
@@ -69,10 +74,10 @@ def translate(node: Node, of: Translate, hash_from: float = math.inf) -> pl.Expr
             return pl.lit(value, type)
         case Cast(type, value):
             return of(value).cast(type, strict=False)  # an unscored row may hold anything
-        case Unary(_, "is null", Column(pl.String()) as text):
-            return (of(text) == "").is_null()  # `is_null` alone would spell out Parquet's dictionary codes
+        case Unary(_, "is null", value):
+            return is_null(of(stored := _as_stored(value)), stored.type)
         case Unary(_, op, value):
-            return _UNARY[op](of(_as_stored(value) if op == "is null" else value))
+            return _UNARY[op](of(value))
         case Binary():
             return _binary(node, of)
         case Fold():
@@ -99,6 +104,11 @@ def _binary(node: Binary, of: Translate) -> pl.Expr:
     match node:
         case Binary(type, "%", left, Const(_, int(base))) if base.bit_count() == 1:
             return of(left) & pl.lit(base - 1, type)
+        case Binary(pl.Float64(), "+", value, Const(_, 0)):
+            return of(value).replace(-0.0, 0.0)  # Polars would skip the addition, and keep the sign of a zero
+        case Binary(_, "/", top, Const(_, float(divisor))):
+            # Polars multiplies by the reciprocal of a constant, which rounds twice. This makes the divisor a column.
+            return of(top) / of(top).clip(divisor, divisor)
         case Binary(pl.Boolean(), op, Case(_, ((missing, Const(_, None)),), value), Const() as bound):
             # Blanking the answer writes a bit for each row, where blanking the number would write 64.
             return pl.when(of(missing)).then(None).otherwise(_BINARY[op](of(value), of(bound)))

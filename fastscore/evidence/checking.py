@@ -78,7 +78,7 @@ Counts = dict[str, list[tuple[Bin, int]]]
 Flag = tuple[str | None, str, str]
 
 
-def _count(card: Card, parts: Mapping[str, pl.LazyFrame]) -> tuple[dict[str, int], Counts, set[str]]:
+def _count(card: Card, parts: sources.Scans) -> tuple[dict[str, int], Counts, set[str]]:
     """The rows of each outcome and of each bin, and the bands that occur."""
     bins = {name: bins_of(card, name) for name in card.items}
     totals = {name: np.zeros(len(bins[name]), np.int64) for name in card.items}
@@ -86,7 +86,7 @@ def _count(card: Card, parts: Mapping[str, pl.LazyFrame]) -> tuple[dict[str, int
     bands: set[str] = set()
     for path, part in parts.items():
         with naming_file(path):
-            wanted = engine.coded(card, part).select(pl.selectors.matches("^(unscored$|band$|bin_)"))
+            wanted = engine.coded(card, part, rows=parts.rows).select(pl.selectors.matches("^(unscored$|band$|bin_)"))
         for batch in wanted.collect_batches(maintain_order=False):
             bands.update(batch["band"].unique() if card.bands else ())
             outcomes["rows"] += batch.height

@@ -159,12 +159,12 @@ class _Layout:
         return frame.select(self.item.alias("item"), pl.all()).filter(pl.col("rows") + pl.col("reference_rows") > 0)
 
 
-def _count(card: Card, frames: Mapping[str, pl.LazyFrame], layouts: list[_Layout], groups: Subgroups) -> list[Floats]:
+def _count(card: Card, frames: sources.Scans, layouts: list[_Layout], groups: Subgroups) -> list[Floats]:
     sums = BinSums({layout.column: len(layout.labels) for layout in layouts})
     kept = [GROUP] if groups.column else []
     for path, lazy in frames.items():
         with naming_file(path):
-            coded = coded_variables(card, groups.marked(lazy), kept)
+            coded = coded_variables(card, groups.marked(lazy), frames.rows, kept)
         for batch in batches(coded.select(*kept, *(layout.code.alias(layout.column) for layout in layouts))):
             sums.add(batch, groups.code(batch), groups.count, {"rows": None})
     if not all(sums.sums.values()):

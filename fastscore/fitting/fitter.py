@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, Unpack, get_args
 
+from fastscore import sources
 from fastscore.card import Card, CardLike, as_card
 from fastscore.card.part import suggestion
 from fastscore.errors import DataError, UsageError
@@ -137,7 +138,7 @@ def _recorded(card: Card, method: str, sample: Sample, draft: Draft, settings: E
         "settings": {key: value for key, value in (settings | draft.settings).items() if value is not None},
         "items": draft.statistics,
         "left_out": sample.left_out | draft.left_out,
-        "counts": training_counts(card, {"The data": sample.frame.lazy()}) if counts else None,
+        "counts": training_counts(card, sources.scans(sample.frame)) if counts else None,
         "rules_hash": card.rules_hash,
     }
     return card.model_copy(update={"fit": record})

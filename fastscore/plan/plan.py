@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fastscore.card import Card
-from fastscore.plan.build import any_of
+from fastscore.plan.build import any_of, case, integer_type
 from fastscore.plan.items import ItemPlan, plan_item
-from fastscore.plan.nodes import Node, Type
+from fastscore.plan.nodes import Const, Node, Type
 from fastscore.plan.reasons import plan_reasons
 from fastscore.plan.total import Units, plan_total, points_limit
 from fastscore.plan.values import Columns
@@ -25,6 +25,12 @@ class Plan:
     units: Units
     band: Node | None
     prediction: Node | None
+
+    @property
+    def bin(self) -> Node:
+        """0 where the row is scored, 1 where too much is missing, and 2 where an item is invalid."""
+        scored, missing, invalid = (Const(integer_type(2), number) for number in range(3))
+        return case([(self.invalid, invalid), (self.missing, missing)], scored)
 
     def reasons(self, count: int) -> list[Node]:
         unscored = any_of(self.invalid, self.missing)

@@ -107,7 +107,9 @@ class Translator:
             case Call("abs", (arg,)):
                 return Unary(FLOAT, "abs", self.arithmetic(arg))
             case Call(op, (first, second)) if op in ARITHMETIC:
-                left, right = self.arithmetic(first), self.arithmetic(second)
+                # An overflow shows in the result, unless it is in a divisor: that is checked by itself.
+                left = self.arithmetic(first)
+                right = cast(self.number(second), FLOAT) if op == "/" else self.arithmetic(second)
                 if op == "/" and not (isinstance(right, Const) and right.value):
                     right = null_where(Binary(BOOLEAN, "=", right, real(0)), right)
                 return calculate(left, op, right)

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from fastscore.sources.failures import reading as reading
     from fastscore.sources.files import Paths as Paths
     from fastscore.sources.files import SourceFile as SourceFile
+    from fastscore.sources.files import rough_rows as rough_rows
     from fastscore.sources.footers import describe as describe
     from fastscore.sources.footers import require_columns as require_columns
     from fastscore.sources.frames import Data as Data
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from fastscore.sources.frames import is_frame as is_frame
     from fastscore.sources.listing import list_files as list_files
     from fastscore.sources.options import ReadOptions as ReadOptions
+    from fastscore.sources.scanning import Scans as Scans
     from fastscore.sources.scanning import runs as runs
     from fastscore.sources.scanning import scan as scan
     from fastscore.sources.scanning import scan_files as scan_files
@@ -26,12 +28,12 @@ if TYPE_CHECKING:
 _NAMES = {
     "checks": ("check_options",),
     "failures": ("reading",),
-    "files": ("Paths", "SourceFile"),
+    "files": ("Paths", "SourceFile", "rough_rows"),
     "footers": ("describe", "require_columns"),
     "frames": ("Data", "as_lazy", "is_frame"),
     "listing": ("list_files",),
     "options": ("ReadOptions",),
-    "scanning": ("runs", "scan", "scan_files", "scans"),
+    "scanning": ("Scans", "runs", "scan", "scan_files", "scans"),
     "widening": ("widen", "widened"),
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -16,6 +16,7 @@ Kind: TypeAlias = Literal["parquet", "text", "delta", "delta table"]
 
 STDIN = "-"
 FRAME = "The frame"  # stands in messages where a file's path would
+_ROW_BYTES = 200
 
 
 class Entry(NamedTuple):
@@ -66,6 +67,11 @@ class SourceFile:
     @property
     def key_names(self) -> tuple[str, ...]:
         return tuple(name for name, _ in self.keys)
+
+
+def rough_rows(files: Iterable[SourceFile]) -> int:
+    """Of described files. Text has no footer, so its rows are guessed from its size."""
+    return sum(file.size // _ROW_BYTES if file.rows is None else file.rows for file in files)
 
 
 def is_url(path: str) -> bool:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, TypeAlias, Unpack, cast
 
 import polars as pl
 
 from fastscore.errors import DataError
 from fastscore.sources.delta import scan_live_files, scan_whole_table
-from fastscore.sources.files import FRAME, Paths, SourceFile, is_url
+from fastscore.sources.files import FRAME, Paths, SourceFile, is_url, rough_rows
 from fastscore.sources.footers import absence, describe, require_columns
 from fastscore.sources.frames import Data, as_lazy, is_frame
 from fastscore.sources.listing import list_files
@@ -21,6 +21,14 @@ if TYPE_CHECKING:
     from fastscore.card import Card
 
 Typed: TypeAlias = Collection[str] | Literal["all"]
+
+
+class Scans(dict[str, pl.LazyFrame]):
+    """Frames by the path that names each in messages. `rows` is roughly how many they hold, or 0 if none can tell."""
+
+    def __init__(self, frames: Mapping[str, pl.LazyFrame], rows: int) -> None:
+        super().__init__(frames)
+        self.rows = rows
 
 
 def scan(
@@ -46,7 +54,7 @@ def scans(
     columns: Collection[str] = (),
     typed: Typed = (),
     **read: Unpack[ReadOptions],
-) -> dict[str, pl.LazyFrame]:
+) -> Scans:
     """`data` in order, as one frame for each run of files that share their types, under the first one's path.
 
     Every file must have the cards' columns and `columns`. Hive keys, and the columns of a text file that no card
@@ -54,12 +62,14 @@ def scans(
     """
     needed = _needed(cards, columns)
     if is_frame(data):
-        return {FRAME: _checked(FRAME, as_lazy(data), needed)}
+        lazy = _checked(FRAME, as_lazy(data), needed)
+        return Scans({FRAME: lazy}, 0 if isinstance(data, pl.LazyFrame) else lazy.select(pl.len()).collect().item())
     files = describe(list_files(cast(Paths, data), **read), **read)
     require_columns(files, needed)
     numbers = [pl.selectors.by_name(name).cast(pl.Int64) for name in _whole_number_keys(files, cards, typed)]
     parts = {run[0].path: scan_files(run, cards, columns, typed, **read) for run in runs(files)}
-    return {path: part.with_columns(numbers) for path, part in parts.items()} if numbers else parts
+    typed_parts = {path: part.with_columns(numbers) for path, part in parts.items()} if numbers else parts
+    return Scans(typed_parts, rough_rows(files))
 
 
 def runs(files: Iterable[SourceFile]) -> list[list[SourceFile]]:

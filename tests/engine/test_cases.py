@@ -4,6 +4,8 @@ import pytest
 import fastscore as fs
 from tests.cases import CASES, card_from, frame_of
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 @pytest.mark.parametrize("case", CASES)
 def test_whole_and_a_row_at_a_time(case):

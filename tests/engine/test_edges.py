@@ -13,6 +13,8 @@ import pytest
 import fastscore as fs
 from tests.cases import card_from
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 def scores(text, column="score", **columns):
     return fs.score(card_from(text), pl.DataFrame(columns))[column].to_list()
@@ -143,3 +145,15 @@ print(hash(tuple(fs.score(fs.Card.from_dict({"version": 1, "name": "z", "items":
 """
     environments = [os.environ | {"POLARS_MAX_THREADS": threads} for threads in "15"]
     assert len({subprocess.check_output([sys.executable, "-c", program], env=env) for env in environments}) == 1
+
+
+@pytest.mark.parametrize("divisor", ["x * 2", "x * 4 / 2", "abs(x + x)"])
+def test_a_division_does_not_hide_an_overflow(divisor):
+    assert scores(f"items: {{x: {{value: x / ({divisor})}}}}", x=[1e308, 2.0]) == [None, 0.5]
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_a_zero_has_no_sign(rows):
+    rounded = "items: {x: {}}\ntotal: {method: sum, round: 1}"
+    assert repr(scores(rounded, x=[-0.01] * rows)) == repr(scores("items: {x: {weight: -1}}", x=[0] * rows))
+    assert repr(scores(rounded, x=[-0.01] * rows)) == repr([0.0] * rows)

@@ -7,6 +7,8 @@ import pytest
 
 import fastscore as fs
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 @pytest.mark.parametrize("groups", [3, 40])
 @pytest.mark.parametrize("levels", [1, 5, 128, 129, 2500])

@@ -5,9 +5,13 @@ import pytest
 
 import fastscore as fs
 from fastscore import engine
+from fastscore.batch.meter import Meter
+from fastscore.batch.units import Unit
 from fastscore.plan import bins_of
 from tests.random_cards import random_card, random_frame
 from tests.reference import score_row
+
+pytestmark = pytest.mark.usefixtures("either_way")
 
 SEEDS = range(int(os.environ.get("RANDOM_CARDS", "300")))
 
@@ -38,11 +42,13 @@ def test_a_row_does_not_depend_on_its_batch(seed):
 @pytest.mark.parametrize("seed", SEEDS[:60])
 def test_bins_and_counts_agree_with_the_points(seed):
     card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
-    coded = engine.coded(card, frame.lazy()).collect()
+    coded = engine.coded(card, frame.lazy(), points=card.items).collect()
     scored = engine.scored([card], frame.lazy(), engine.Extras(), frame.columns)
-    flags = scored.flagged.collect()
-    counts = scored.tally(flags.height, {flag: flags[flag].sum() for flag in scored.flags})["random"]
+    meter = Meter(Unit((), shared=True))
+    scored.rows(meter.count).collect()
+    counts = scored.tally(*meter.rows, *meter.sums)["random"]
     causes = [cause and cause.partition(":")[0] for cause in coded["unscored"]]
+    assert coded["score_bin"].to_list() == [(None, "missing", "invalid").index(cause) for cause in causes]
     assert (counts["scored"], counts["missing"], counts["invalid"]) == tuple(
         map(causes.count, (None, "missing", "invalid"))
     )

@@ -11,6 +11,7 @@ import fastscore as fs
 from fastscore.evidence.psi import chance_psi, psi_terms
 from fastscore.fitting.counting import streaming
 from fastscore.fitting.counting.counts import training_counts
+from fastscore.sources import scans
 from tests.evidence.loans import loan_card, loans
 
 CARD, OLD = loan_card(), loans(2000, seed=1)
@@ -29,7 +30,7 @@ def plain_psi(old, new):
 
 
 def fitted(card=CARD, **fit):
-    record = {"method": "burgess", "counts": training_counts(card, {"old": OLD.lazy()}), "rules_hash": card.rules_hash}
+    record = {"method": "burgess", "counts": training_counts(card, scans(OLD)), "rules_hash": card.rules_hash}
     return card.model_copy(update={"fit": record | fit})
 
 

@@ -46,9 +46,10 @@ def evaluate(
     typed = [name for name in (target, weights) if name is not None]
     tally = Tally(card, outcome, weights, Subgroups(by, MOST_SUBGROUPS))
     with sources.reading(data, **read):
-        for path, lazy in sources.scans(data, [card], typed if by is None else [*typed, by], typed, **read).items():
+        scans = sources.scans(data, [card], typed if by is None else [*typed, by], typed, **read)
+        for path, lazy in scans.items():
             with naming_file(path):
-                tally.add(lazy)
+                tally.add(lazy, scans.rows)
     if not tally.rows:
         raise DataError("The data has no rows, so there is nothing to evaluate.")
     if weights and not tally.scores.table["weight"].sum() and tally.scores.table.height:

@@ -1,6 +1,6 @@
 """The distribution of the score and of each item: what a fitted card remembers, and what drift compares with."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +12,7 @@ from fastscore.errors import naming_file
 from fastscore.fitting.counting.spread import ValueCounts
 from fastscore.fitting.counting.streaming import BinSums, batches, floats
 from fastscore.plan import bins_of
-
-_SCORE_BIN = "score_bin"
+from fastscore.sources import Scans
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Variable:
 
 def variables_of(card: Card) -> list[Variable]:
     states = ["scored", "unscored: missing", "unscored: invalid"]
-    variables = [Variable(None, _SCORE_BIN, states, ["ordinary", "missing", "invalid"], "score")]
+    variables = [Variable(None, "score_bin", states, ["ordinary", "missing", "invalid"], "score")]
     for name, item in card.items.items():
         bins = bins_of(card, name)
         number = f"points_{name}" if isinstance(item, LinearItem) else None
@@ -47,14 +46,13 @@ def variables_of(card: Card) -> list[Variable]:
     return variables
 
 
-def coded_variables(card: Card, lazy: pl.LazyFrame, keep: Iterable[str] = ()) -> pl.LazyFrame:
-    """The scorer's own coding, with the score's bin: scored, missing or invalid."""
-    invalid = pl.col("unscored").cast(pl.String).str.starts_with("invalid")
-    state = (invalid.cast(pl.UInt8) + 1).fill_null(0)
-    return engine.coded(card, lazy, keep=list(keep)).with_columns(state.alias(_SCORE_BIN))
+def coded_variables(card: Card, lazy: pl.LazyFrame, rows: int, keep: Sequence[str] = ()) -> pl.LazyFrame:
+    """The scorer's own coding, in a job of roughly so many rows."""
+    linear = {name for name, item in card.items.items() if isinstance(item, LinearItem)}
+    return engine.coded(card, lazy, keep, linear, rows)
 
 
-def training_counts(card: Card, frames: Mapping[str, pl.LazyFrame]) -> dict[str, Any]:
+def training_counts(card: Card, frames: Scans) -> dict[str, Any]:
     """Count in one streaming pass. The score and each item get `rows` for each bin, and numbers a `spread` too."""
     variables = variables_of(card)
     bins = BinSums({variable.bin_column: len(variable.labels) for variable in variables})
@@ -62,7 +60,7 @@ def training_counts(card: Card, frames: Mapping[str, pl.LazyFrame]) -> dict[str,
     rows = 0
     for path, lazy in frames.items():
         with naming_file(path):
-            coded = coded_variables(card, lazy)
+            coded = coded_variables(card, lazy, frames.rows)
         for batch in batches(coded.select(*bins.sizes, *numbers)):
             rows += batch.height
             bins.add(batch, None, 1, {"rows": None})

@@ -1,0 +1,169 @@
+"""What is particular to kernels: memory, blocks and masks. The other tests here run on them too."""
+
+import ctypes
+import io
+import mmap
+import random
+import subprocess
+import sys
+
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import fastscore as fs
+from fastscore import engine
+from fastscore.engine.kernel import program
+from fastscore.engine.kernel.driver import BLOCK
+from tests.cases import card_from
+from tests.random_cards import random_card, random_frame
+
+CARD = card_from("items: {x: {cuts: [3], missing_points: 5}, y: {when: y, points: 10}}")
+NATIVE = [pl.Int8, pl.UInt16, pl.Int32, pl.Int64, pl.UInt64, pl.Float32, pl.Float64]
+
+
+def by_hand(frame):
+    return [None if y is None else (5 if x is None else x >= 3) + 10 * y for x, y in frame.select("x", "y").rows()]
+
+
+def rows(count, nulls=0.1):
+    rng = random.Random(count)
+    values = [[None if rng.random() < nulls else rng.randrange(top) for _ in range(count)] for top in (7, 2)]
+    return pl.DataFrame(values, {"x": pl.Int64, "y": pl.Int8}, orient="col").cast({"y": pl.Boolean})
+
+
+def bits(frame):
+    return frame.with_columns(pl.col(pl.Float64).reinterpret(dtype=pl.Int64))
+
+
+def python(code):
+    return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
+
+
+@pytest.mark.parametrize("seed", range(1000, 1100))
+def test_a_kernel_gives_the_bits_that_polars_gives(seed, use):
+    rng, card = random.Random(seed), fs.Card.from_dict(random_card(seed))
+    frame = random_frame(seed, rows=200, numeric=NATIVE).sample(3 * BLOCK, with_replacement=True, seed=seed)
+    frame = frame.slice(rng.randrange(70), rng.choice([BLOCK, 2 * BLOCK]) + rng.randint(-9, 9))
+    found = {}
+    for way in ("polars", "kernel"):
+        use(way)
+        found[way] = bits(fs.score(card, frame, points=True, reasons=3, keep=[]))
+    assert found["kernel"].schema == found["polars"].schema and found["kernel"].equals(found["polars"])
+
+
+@pytest.mark.parametrize("length", [0, 1, 7, 8, 33, BLOCK - 1, BLOCK, BLOCK + 1, 2 * BLOCK])
+def test_slices_and_chunks(length, use):
+    use("kernel")
+    frame = rows(length + 9)
+    for start in range(9):
+        part = frame.slice(start, length)
+        for shape in (part, pl.concat([part, part.head(3)], rechunk=False)):
+            assert fs.score(CARD, shape)["score"].to_list() == by_hand(shape)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+@pytest.mark.parametrize("length", [1, 8, BLOCK - 8, BLOCK, BLOCK + 1, 2 * BLOCK])
+def test_no_byte_past_a_column_is_read(length, use):
+    def before_a_forbidden_page(buffer, size):
+        end = (size // mmap.PAGESIZE + 1) * mmap.PAGESIZE
+        pages = mmap.mmap(-1, end + mmap.PAGESIZE)
+        pages[end - size : end] = buffer[:size]
+        whole = pa.py_buffer(pages)
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(whole.address + end), mmap.PAGESIZE, 0) == 0
+        return whole[end - size : end]
+
+    def guarded(column):
+        sizes = [(length * width + 7) // 8 for width in (1, column.type.bit_width)]
+        pairs = zip(column.buffers(), sizes, strict=True)
+        return pa.Array.from_buffers(
+            column.type, length, [each and before_a_forbidden_page(each, n) for each, n in pairs]
+        )
+
+    use("kernel")
+    frame = rows(length, nulls=0.3)
+    arrays = {column.name: guarded(column.to_arrow()) for column in frame}
+    risky = pl.DataFrame(pa.table(arrays))
+    assert risky["x"].to_arrow().buffers()[1].address == arrays["x"].buffers()[1].address
+    assert fs.score(CARD, risky)["score"].to_list() == by_hand(frame)
+
+
+def test_nulls_may_first_come_in_any_batch(use):
+    use("kernel")
+    names = "abcdef"
+    card = card_from(f"items: {{{', '.join(f'{name}: {{cuts: [1], missing_points: 100}}' for name in names)}}}")
+    whole = pl.DataFrame({name: [0, 1] for name in names})
+    for name in (*names, *names):
+        assert fs.score(card, whole)["score"].to_list() == [0, 6]
+        assert fs.score(card, whole.with_columns(pl.col(name).replace(0, None)))["score"].to_list() == [100, 6]
+
+
+def test_flags_are_counted_between_any_two_rows(use):
+    use("kernel")
+    frame, rng, shown = rows(BLOCK + 100), random.Random(0), []
+    scored = engine.scored([CARD], frame.lazy(), engine.Extras(), ["x"])
+    scored.rows(lambda _, sums: shown.append(sums)).collect(engine="in-memory")
+    (sums,) = shown
+    for start, length in [
+        (0, len(frame)),
+        (63, 1),
+        (64, 64),
+        *((rng.randrange(99), rng.randrange(999)) for _ in range(99)),
+    ]:
+        items = scored.tally(length, sums(start, length))[CARD.name]["items"]
+        nulls = frame.slice(start, length).null_count().row(0, named=True)
+        assert items == {name: {"missing": count} for name, count in nulls.items() if count}
+
+
+def test_a_run_counts_each_file_apart(use, tmp_path):
+    use("kernel")
+    (lake := tmp_path / "lake").mkdir()
+    parts = [rows(count) for count in range(101, 141)]
+    for part in parts:
+        part.write_parquet(lake / f"{len(part)}.parquet")
+    fs.run(CARD, lake, tmp_path / "out", incremental=True)
+    (lake / "101.parquet").unlink()
+    summary, expected = fs.run(CARD, lake, tmp_path / "out", incremental=True), by_hand(pl.concat(parts[1:]))
+    assert (summary.rows, summary.missing) == (len(expected), expected.count(None))
+    assert pl.read_parquet(tmp_path / "out/*.parquet")["score"].to_list() == expected
+
+
+def test_a_lazy_frame_holds_no_kernel(use):
+    use("kernel")
+    frame = rows(50)
+    query = fs.score(CARD, frame.lazy())
+    assert "python" not in query.explain().lower()
+    assert pl.LazyFrame.deserialize(io.BytesIO(query.serialize())).collect()["score"].to_list() == by_hand(frame)
+
+
+def test_polars_computes_where_the_system_forbids_kernels(use, monkeypatch):
+    use("kernel")
+    monkeypatch.setattr(program, "is_allowed", lambda: False)
+    monkeypatch.delattr(program, "Kernel")
+    assert fs.score(card_from("items: {x: {cuts: [41.5]}}"), pl.DataFrame({"x": [41, 42]}))["score"].to_list() == [0, 1]
+
+
+def test_only_much_work_loads_llvm():
+    code = """
+import sys, polars as pl, fastscore as fs
+card = fs.Card.from_dict({"version": 1, "name": "a", "items": {f"i{n}": {"when": f"x > {n}"} for n in range(50)}})
+for calls in (1, 100):
+    print(*{fs.score(card, pl.DataFrame({"x": [7]}))["score"].item() for _ in range(calls)}, "llvmlite" in sys.modules)
+print("numba" in sys.modules)
+"""
+    assert python(code).split() == ["7", "False", "7", "True", "False"]
+
+
+def test_kernels_hold_on_the_plainest_processor():
+    code = """
+import llvmlite.binding as llvm, fastscore as fs
+from fastscore.engine import computation
+from tests.random_cards import random_card, random_frame
+llvm.get_host_cpu_name, llvm.get_host_cpu_features = lambda: "generic", llvm.targets.FeatureMap
+computation.WARM_UP = computation.FEWEST_NODES = 0
+for seed in range(60):
+    card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
+    by_kernel, by_polars = (fs.score(card, each, keep=[], points=True, reasons=2) for each in (frame, frame.lazy()))
+    print(by_kernel.equals(by_polars.collect()))
+"""
+    assert python(code).split() == ["True"] * 60
