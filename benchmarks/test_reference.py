@@ -23,7 +23,9 @@ ROUNDS = 11
 
 def query_alone(lake, out):
     """The same query, counts and file, with no listing, footers, lock, staging, row check or record."""
-    scored = engine.scored([CARD], pl.scan_parquet(lake), engine.Extras(), ["id"], rows=scaled(10_000_000))
+    scored = engine.scored(
+        [CARD], pl.scan_parquet(lake), engine.Extras(), ["id"], work=engine.Workload(scaled(10_000_000))
+    )
     rows = scored.rows(Meter(Unit((), shared=True)).count)
     rows.sink_parquet(out, compression="snappy", row_group_size=250_000)
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.card import Cards, as_cards
-from fastscore.engine import Extras, kept_names, with_scores
+from fastscore.engine import Extras, Workload, kept_names, with_scores
 from fastscore.errors import naming_file
 from fastscore.sources.options import ReadOptions
 
@@ -41,14 +41,15 @@ def score(
         return query(frame, keep)
     if sources.is_frame(frame) and not (hasattr(frame, "append_column") or hasattr(frame, "iloc")):
         table = frame if isinstance(frame, pl.DataFrame) else sources.as_lazy(frame).collect()
-        return _collected(query(table.lazy(), keep, decoded=True, rows=table.height), table.height)
+        return _collected(query(table.lazy(), keep, decoded=True, work=Workload(table.height)), table.height)
     if not sources.is_frame(frame):
         from fastscore.sources.text import originals
 
         parts, scans = {}, sources.scans(frame, cards, keep or (), **read)
+        work = Workload(scans.rows)
         for path, scan in scans.items():
             with naming_file(path):
-                parts[path] = query(scan, keep, originals=originals(scan.collect_schema()), rows=scans.rows)
+                parts[path] = query(scan, keep, originals=originals(scan.collect_schema()), work=work)
         with sources.reading(frame, **read):
             return pl.concat(_in_one_schema(parts)).collect()
 
@@ -57,7 +58,7 @@ def score(
     names = list(frame.column_names if is_arrow else frame.columns)
     needed = {column for each in cards for column in each.columns}
     rows = sources.as_lazy(frame, list(needed) if needed <= set(names) else None)
-    outputs = _collected(query(rows, (), decoded=True, rows=len(frame)), len(frame))
+    outputs = _collected(query(rows, (), decoded=True, work=Workload(len(frame))), len(frame))
     kept = kept_names(names, keep, outputs.columns)
     added = outputs.to_arrow()
     if is_arrow:

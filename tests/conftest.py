@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from fastscore.engine import computation
+from fastscore.engine import workload
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -19,11 +19,11 @@ def shared():
 @pytest.fixture(autouse=True)
 def use(monkeypatch):
     """Each test starts as a new process does. `use("polars")` or `use("kernel")` then chooses what computes."""
-    monkeypatch.setattr(computation, "_work_done", 0)
+    monkeypatch.setattr(workload, "_work_done", 0)
 
     def use(name):
-        monkeypatch.setattr(computation, "WARM_UP", {"polars": math.inf, "kernel": 0}[name])
-        monkeypatch.setattr(computation, "FEWEST_NODES", 0)
+        monkeypatch.setattr(workload, "WARM_UP", {"polars": math.inf, "kernel": 0}[name])
+        monkeypatch.setattr(workload, "FEWEST_NODES", 0)
 
     return use
 

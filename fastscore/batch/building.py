@@ -21,6 +21,7 @@ from fastscore.batch.sinks import Sink
 from fastscore.batch.summary import Summary, summarise
 from fastscore.batch.units import units_of
 from fastscore.batch.worker import merge, score_unit
+from fastscore.engine import Workload
 from fastscore.errors import DataError
 from fastscore.sources import SourceFile
 from fastscore.sources.files import STDIN
@@ -99,7 +100,7 @@ class Build:
                 self.progress(done, whole)
 
         finished([])
-        job = replace(self.job, rows=self.job.rows or sources.rough_rows(files))
+        job = replace(self.job, work=self.job.work or Workload(sources.rough_rows(files)))
         work = partial(score_unit, job, layout, self._sink(layout, whole_output=len(units) == 1))
         run_units(work, units, finished, self.cluster)
         return pieces

@@ -16,7 +16,7 @@ from fastscore.batch.gates import Gates
 from fastscore.batch.job import Job
 from fastscore.batch.summary import Summary
 from fastscore.card import Cards, as_cards
-from fastscore.engine import Extras
+from fastscore.engine import Extras, Workload
 from fastscore.errors import DataError, UsageError
 from fastscore.sources import Data, Paths, ReadOptions, SourceFile
 from fastscore.sources.failures import READ_ERRORS
@@ -63,7 +63,10 @@ def run(
 
     if sources.is_frame(data):
         scans = sources.scans(data, job.cards, job.keep or ())
-        job, files = replace(job, frame=scans[FRAME], rows=scans.rows), [SourceFile(FRAME, 0, "", kind="text")]
+        job, files = (
+            replace(job, frame=scans[FRAME], work=Workload(scans.rows)),
+            [SourceFile(FRAME, 0, "", kind="text")],
+        )
     else:
         files = sources.list_files(inputs, **read)
         overlap.check_files(out, inputs, (file.path for file in files))

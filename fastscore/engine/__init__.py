@@ -5,12 +5,14 @@ from fastscore.engine.queries import Scored, coded, expr, invalid_values, kept_n
 from fastscore.engine.scorer import Extras
 from fastscore.engine.tally import Tally, total
 from fastscore.engine.translate import column
+from fastscore.engine.workload import Workload
 
 __all__ = [
     "Extras",
     "Scored",
     "Sums",
     "Tally",
+    "Workload",
     "coded",
     "column",
     "expr",

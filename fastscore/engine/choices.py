@@ -50,8 +50,6 @@ def gather(results: Sequence[Value], type: Type, position: pl.Expr) -> pl.Expr:
 
 
 def pick(results: Sequence[Value], type: Type, position: pl.Expr) -> pl.Expr:
-    if isinstance(type, pl.Enum) and type.categories.to_list() == list(results):
-        return position.cat.to(type)
     if len(results) > SHORT_TABLE or len(results) == 1 or not type.is_numeric():
         return gather(results, type, position)
     return stairs([position <= index for index in range(len(results) - 1)], results, type)

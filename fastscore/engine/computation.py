@@ -9,17 +9,11 @@ import polars as pl
 
 from fastscore.engine.program import Program, Watch
 from fastscore.engine.translate import unsigned_zero
+from fastscore.engine.workload import Workload
 from fastscore.plan.nodes import Node, uses_of
 
 if TYPE_CHECKING:
     from fastscore.engine.kernel.program import KernelProgram
-
-# Work is counted in nodes times rows per thread. The figures are measured, and none needs to be exact.
-WARM_UP = 3e8  # the work on which kernels save as much time as loading LLVM and compiling the loops takes
-FEWEST_NODES = 24  # with fewer, handing each batch over costs more than a kernel saves
-_PLANNING_ROWS = 100_000  # Polars takes as long to plan a node as to compute so many rows of it
-
-_work_done = 0.0  # in this process, so that many small calls come to use kernels as one large call does
 
 
 class Computation:
@@ -31,18 +25,11 @@ class Computation:
         self._nodes = len(uses_of([*outputs.values(), *flags.values()]))
 
     def apply(
-        self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], rows: int | None, watch: Watch | None = None
+        self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], work: Workload | None, watch: Watch | None = None
     ) -> pl.LazyFrame:
-        """The kept columns, then the outputs. `rows` is the rough size of the job, or None for Polars alone."""
-        use_kernel = rows is not None and self._repays_kernel(rows) and self._kernel.can_run
+        """The kept columns, then the outputs. Without `work`, the query is Polars' alone, and can run anywhere."""
+        use_kernel = work and work.repays_kernel(self._nodes) and self._kernel.can_run
         return (self._kernel if use_kernel else self._polars).apply(frame, kept, watch)
-
-    def _repays_kernel(self, rows: int) -> bool:
-        global _work_done
-        if self._nodes < FEWEST_NODES:
-            return False
-        _work_done += self._nodes * (_PLANNING_ROWS + rows / pl.thread_pool_size())
-        return _work_done >= WARM_UP
 
     @cached_property
     def _polars(self) -> Program:

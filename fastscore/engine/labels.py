@@ -5,18 +5,20 @@ from dataclasses import replace
 
 import polars as pl
 
-from fastscore.plan.nodes import Case, Const, Node, Pick, Steps, Type, Value
+from fastscore.plan.build import integer_type, is_null, null_where
+from fastscore.plan.nodes import Case, Const, Fold, Node, Pick, Steps, Type, Value
 
 
 def numbered(node: Node, *, as_enum: bool) -> Node:
     """The same choice among constant texts, with a number in between that a kernel can compute."""
     labels = sorted({str(text) for text in _texts(node) if text is not None})
-    enum = pl.Enum(labels)
-    type = enum if as_enum else node.type
+    type = pl.Enum(labels) if as_enum else node.type
     if isinstance(node, Const | Pick):
         return replace(node, type=type)
-    codes = _coded(node, {label: code for code, label in enumerate(labels)}, pl.Series(dtype=enum).to_physical().dtype)
-    return Pick(type, codes, tuple(labels))
+    code = _coded(node, {label: code for code, label in enumerate(labels)}, integer_type(len(labels)))
+    # Polars gathers several times as fast at positions that are never null.
+    position = Fold(code.type, "coalesce", (code, Const(code.type, 0)))
+    return null_where(is_null(code), Pick(type, position, tuple(labels)))
 
 
 def _texts(node: Node) -> Iterator[Value]:

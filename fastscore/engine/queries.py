@@ -14,6 +14,7 @@ from fastscore.engine.program import Watch, inline
 from fastscore.engine.scorer import NO_EXTRAS, Extras, scorer
 from fastscore.engine.tally import Tally
 from fastscore.engine.translate import column, unsigned_zero
+from fastscore.engine.workload import Workload
 from fastscore.errors import ColumnError, UsageError
 from fastscore.plan import plan_card
 from fastscore.plan.nodes import TEXT
@@ -41,17 +42,17 @@ def with_scores(
     keep: Sequence[str] | None = None,
     originals: Mapping[str, str] = {},
     decoded: bool = False,
-    rows: int | None = None,
+    work: Workload | None = None,
 ) -> pl.LazyFrame:
     """The kept columns, then each card's outputs.
 
     `originals` maps a column to a hidden one that is kept in its place, such as its text as a file spelt it.
-    `decoded` picks the faster look-up for text that is not straight from Parquet, and `rows`, the rough size of the
-    job, allows a kernel. With either, the query must run in this process.
+    `decoded` picks the faster look-up for text that is not straight from Parquet, and `work` allows a kernel. With
+    either, the query must run in this process.
     """
     schema = frame.collect_schema()
     computation = scorer(cards, schema, extras, counted=False, decoded=decoded).computation
-    return computation.apply(frame, _kept(schema, keep, originals, computation.outputs), rows)
+    return computation.apply(frame, _kept(schema, keep, originals, computation.outputs), work)
 
 
 def scored(
@@ -62,7 +63,7 @@ def scored(
     originals: Mapping[str, str] = {},
     *,
     decoded: bool = False,
-    rows: int = 0,
+    work: Workload | None = None,
 ) -> Scored:
     """Like `with_scores`, for writing: text outputs are Enums, and the rows are counted as they pass."""
     schema = frame.collect_schema()
@@ -70,11 +71,15 @@ def scored(
     outputs = compiled.computation.outputs
     kept = _kept(schema, keep, originals, outputs)
     types = {name: schema[originals.get(name, name)] for name in kept} | {name: outputs[name].type for name in outputs}
-    return Scored(pl.Schema(types), partial(compiled.computation.apply, frame, kept, rows), compiled.tally)
+    return Scored(pl.Schema(types), partial(compiled.computation.apply, frame, kept, work), compiled.tally)
 
 
 def coded(
-    card: Card, frame: pl.LazyFrame, keep: Sequence[str] = (), points: Collection[str] = (), rows: int = 0
+    card: Card,
+    frame: pl.LazyFrame,
+    keep: Sequence[str] = (),
+    points: Collection[str] = (),
+    work: Workload | None = None,
 ) -> pl.LazyFrame:
     """The kept columns, the card's outputs, each item's `bin_ITEM`, and `points_ITEM` of those in `points`.
 
@@ -89,7 +94,7 @@ def coded(
     outputs |= {f"points_{item.name}": item.points for item in plan.items if item.name in points}
     if clash := [name for name in keep if name in outputs]:
         raise UsageError(f"the column {clash[0]!r} has the name of one of the card's outputs; rename it")
-    return Computation(outputs).apply(frame, _kept(schema, keep, {}, ()), rows)
+    return Computation(outputs).apply(frame, _kept(schema, keep, {}, ()), work)
 
 
 def invalid_values(

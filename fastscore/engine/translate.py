@@ -50,7 +50,8 @@ _BINARY: dict[str, Callable[[Any, Any], pl.Expr]] = {
     "-": operator.sub,
     "*": operator.mul,
     "%": operator.mod,
-    "/": lambda top, bottom: top / (top.clip(0, 0) + bottom),  # see _binary
+    # Polars multiplies by the reciprocal of a constant divisor, which rounds twice. This makes the divisor a column.
+    "/": lambda top, bottom: top / (top * 0.0 + bottom),
 }
 
 
@@ -106,9 +107,6 @@ def _binary(node: Binary, of: Translate) -> pl.Expr:
             return of(left) & pl.lit(base - 1, type)
         case Binary(pl.Float64(), "+", value, Const(_, 0)):
             return of(value).replace(-0.0, 0.0)  # Polars would skip the addition, and keep the sign of a zero
-        case Binary(_, "/", top, Const(_, float(divisor))):
-            # Polars multiplies by the reciprocal of a constant, which rounds twice. This makes the divisor a column.
-            return of(top) / of(top).clip(divisor, divisor)
         case Binary(pl.Boolean(), op, Case(_, ((missing, Const(_, None)),), value), Const() as bound):
             # Blanking the answer writes a bit for each row, where blanking the number would write 64.
             return pl.when(of(missing)).then(None).otherwise(_BINARY[op](of(value), of(bound)))

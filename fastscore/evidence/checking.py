@@ -84,9 +84,10 @@ def _count(card: Card, parts: sources.Scans) -> tuple[dict[str, int], Counts, se
     totals = {name: np.zeros(len(bins[name]), np.int64) for name in card.items}
     outcomes = dict.fromkeys(_OUTCOMES, 0)
     bands: set[str] = set()
+    work = engine.Workload(parts.rows)
     for path, part in parts.items():
         with naming_file(path):
-            wanted = engine.coded(card, part, rows=parts.rows).select(pl.selectors.matches("^(unscored$|band$|bin_)"))
+            wanted = engine.coded(card, part, work=work).select(pl.selectors.matches("^(unscored$|band$|bin_)"))
         for batch in wanted.collect_batches(maintain_order=False):
             bands.update(batch["band"].unique() if card.bands else ())
             outcomes["rows"] += batch.height

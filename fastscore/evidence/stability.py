@@ -9,6 +9,7 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card
+from fastscore.engine import Workload
 from fastscore.errors import CardError, DataError, GateError, UsageError, naming_file
 from fastscore.evidence.psi import chance_psi, psi_terms, verdict
 from fastscore.evidence.subgroups import GROUP, Subgroups
@@ -161,10 +162,10 @@ class _Layout:
 
 def _count(card: Card, frames: sources.Scans, layouts: list[_Layout], groups: Subgroups) -> list[Floats]:
     sums = BinSums({layout.column: len(layout.labels) for layout in layouts})
-    kept = [GROUP] if groups.column else []
+    kept, work = [GROUP] if groups.column else [], Workload(frames.rows)
     for path, lazy in frames.items():
         with naming_file(path):
-            coded = coded_variables(card, groups.marked(lazy), frames.rows, kept)
+            coded = coded_variables(card, groups.marked(lazy), work, kept)
         for batch in batches(coded.select(*kept, *(layout.code.alias(layout.column) for layout in layouts))):
             sums.add(batch, groups.code(batch), groups.count, {"rows": None})
     if not all(sums.sums.values()):

@@ -101,7 +101,7 @@ def test_nulls_may_first_come_in_any_batch(use):
 def test_flags_are_counted_between_any_two_rows(use):
     use("kernel")
     frame, rng, shown = rows(BLOCK + 100), random.Random(0), []
-    scored = engine.scored([CARD], frame.lazy(), engine.Extras(), ["x"])
+    scored = engine.scored([CARD], frame.lazy(), engine.Extras(), ["x"], work=engine.Workload())
     scored.rows(lambda _, sums: shown.append(sums)).collect(engine="in-memory")
     (sums,) = shown
     for start, length in [
@@ -157,10 +157,10 @@ print("numba" in sys.modules)
 def test_kernels_hold_on_the_plainest_processor():
     code = """
 import llvmlite.binding as llvm, fastscore as fs
-from fastscore.engine import computation
+from fastscore.engine import workload
 from tests.random_cards import random_card, random_frame
 llvm.get_host_cpu_name, llvm.get_host_cpu_features = lambda: "generic", llvm.targets.FeatureMap
-computation.WARM_UP = computation.FEWEST_NODES = 0
+workload.WARM_UP = workload.FEWEST_NODES = 0
 for seed in range(60):
     card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
     by_kernel, by_polars = (fs.score(card, each, keep=[], points=True, reasons=2) for each in (frame, frame.lazy()))

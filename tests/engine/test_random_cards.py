@@ -42,8 +42,8 @@ def test_a_row_does_not_depend_on_its_batch(seed):
 @pytest.mark.parametrize("seed", SEEDS[:60])
 def test_bins_and_counts_agree_with_the_points(seed):
     card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
-    coded = engine.coded(card, frame.lazy(), points=card.items).collect()
-    scored = engine.scored([card], frame.lazy(), engine.Extras(), frame.columns)
+    coded = engine.coded(card, frame.lazy(), points=card.items, work=engine.Workload()).collect()
+    scored = engine.scored([card], frame.lazy(), engine.Extras(), frame.columns, work=engine.Workload())
     meter = Meter(Unit((), shared=True))
     scored.rows(meter.count).collect()
     counts = scored.tally(*meter.rows, *meter.sums)["random"]

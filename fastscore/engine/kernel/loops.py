@@ -8,7 +8,7 @@ from functools import cache, partial
 import polars as pl
 
 from fastscore.engine.kernel.driver import loop
-from fastscore.plan.nodes import BOOLEAN, Type
+from fastscore.plan.nodes import BOOLEAN, FLOAT, Type
 
 LANES = 32  # rows in one turn of a loop
 MASK_LANES = 256  # or in one that has only masks
@@ -96,14 +96,29 @@ def choice(type: Type) -> str:
 
 @cache
 def conversion(source: Type, target: Type) -> str:
+    return _loop(f"%out = {_converted(source, target)}", _vector(source), _vector(target))
+
+
+@cache
+def z_score(source: Type) -> str:
+    """`(x - center) / scale` in the time of the division alone."""
+    kind = _vector(FLOAT)
+    body = f"""
+      %value = {_converted(source, FLOAT)}
+      %centred = fsub {kind} %value, %x1
+      %out = fdiv {kind} %centred, %x2"""
+    return _loop(body, _vector(source), kind, kind, kind, fetching=True)
+
+
+def _converted(source: Type, target: Type) -> str:
     old, new, sign = _vector(source), _vector(target), "s" if source.is_signed_integer() else "u"
     if source.is_float() and not target.is_float():  # saturating, since an unscored row may hold anything
-        return _loop(f"%out = call {new} @llvm.fptosi.sat({old} %x0)", old, new)
+        return f"call {new} @llvm.fptosi.sat({old} %x0)"
     if target.is_float() and source != target:
         op = "fpext" if source.is_float() else f"{sign}itofp"
     else:
         op = _resizing(BITS[source], BITS[target], "sext" if sign == "s" else "zext")
-    return _loop(f"%out = {op} {old} %x0 to {new}", old, new)
+    return f"{op} {old} %x0 to {new}"
 
 
 @cache

@@ -2,14 +2,14 @@
 
 import ctypes
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, TypeAlias
 
 import nanoarrow as na
 import polars as pl
 
-from fastscore.engine.kernel.code import ALL
+from fastscore.engine.kernel.code import ALL, Register
 from fastscore.engine.kernel.driver import BLOCK, CACHE_LINE, block_bytes
 from fastscore.engine.kernel.schedule import Schedule
 from fastscore.engine.kernel.translate import Translation
@@ -73,7 +73,7 @@ class Kernel:
             for field, (values, known) in zip(self._schema.children, self._outputs, strict=True)
         ]
         made = pl.DataFrame(na.c_array_from_buffers(self._schema, rows, [None], children=columns, move=True))
-        return made, partial(self._sums, [buffers[register] for register in self._flags.values()], rows)
+        return made, partial(self._sums, {register: buffers[register] for register in self._flags.values()}, rows)
 
     def _input_places(self, batch: Any) -> list[int]:
         places: list[int] = []
@@ -95,10 +95,11 @@ class Kernel:
         table = array("Q", places + [word for offset in offsets for word in (scratch + offset, 0, 1, 0)])
         self._drive(_start(steps), _end(steps), _start(table), len(self._inputs), blocks - 1, scratch + offsets[-1])
 
-    def _sums(self, masks: Sequence[Buffer], rows: int, start: int, length: int) -> Mapping[str, int]:
+    def _sums(self, masks: Mapping[Register, Buffer], rows: int, start: int, length: int) -> Mapping[str, int]:
         if not masks or not length:
             return {}
         assert 0 <= start < start + length <= rows
-        cells = array("Q", map(_start, masks))
+        cells = array("Q", map(_start, masks.values()))
         self._count(_start(cells), len(cells), start, start + length)
-        return {name: ones for name, ones in zip(self._flags, cells, strict=True) if ones}
+        ones = dict(zip(masks, cells, strict=True))
+        return {name: ones[register] for name, register in self._flags.items() if ones[register]}

@@ -8,6 +8,7 @@ import polars as pl
 
 from fastscore.engine.kernel import loops
 from fastscore.engine.kernel.code import ALL, NONE, Code, Operand, Register, Rows, constant
+from fastscore.engine.kernel.loops import BITS
 from fastscore.plan.nodes import (
     BOOLEAN,
     Binary,
@@ -72,6 +73,10 @@ def _translate(node: Node, of: Callable[[Node], Rows], code: Code) -> Rows:
             return Rows(code.take(loops.conversion(value.type, type), type, of(value).values), of(value).known)
         case Unary():
             return _unary(code, node, of(node.of))
+        case Binary(type, "/", Binary(_, "-", value, Const(_, float()) as center), Const(_, float()) as scale):
+            stored = value.of if isinstance(value, Cast) and value.of.type in BITS.keys() - {BOOLEAN} else value
+            constants = of(center).values, of(scale).values
+            return Rows(code.take(loops.z_score(stored.type), type, of(stored).values, *constants), of(stored).known)
         case Binary():
             return _binary(code, node, of(node.left), of(node.right))
         case Fold():

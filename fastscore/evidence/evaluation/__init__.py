@@ -5,6 +5,7 @@ from typing import Unpack
 
 from fastscore import sources
 from fastscore.card import CardLike, as_card
+from fastscore.engine import Workload
 from fastscore.errors import DataError, UsageError, naming_file
 from fastscore.evidence.evaluation.notes import notes_on
 from fastscore.evidence.evaluation.result import Evaluation
@@ -47,9 +48,10 @@ def evaluate(
     tally = Tally(card, outcome, weights, Subgroups(by, MOST_SUBGROUPS))
     with sources.reading(data, **read):
         scans = sources.scans(data, [card], typed if by is None else [*typed, by], typed, **read)
+        work = Workload(scans.rows)
         for path, lazy in scans.items():
             with naming_file(path):
-                tally.add(lazy, scans.rows)
+                tally.add(lazy, work)
     if not tally.rows:
         raise DataError("The data has no rows, so there is nothing to evaluate.")
     if weights and not tally.scores.table["weight"].sum() and tally.scores.table.height:

@@ -60,9 +60,8 @@ class Tally:
         self.complete: Floats | None = None
         self.origins: dict[str, float] = {}
 
-    def add(self, lazy: pl.LazyFrame, rows: int) -> None:
-        """Add a part of a job that has roughly so many rows."""
-        for batch in batches(self._query(lazy, rows)):
+    def add(self, lazy: pl.LazyFrame, work: engine.Workload) -> None:
+        for batch in batches(self._query(lazy, work)):
             self.rows += batch.height
             group = self.groups.code(batch)
             measures = self._measures(batch)
@@ -95,11 +94,11 @@ class Tally:
             origin=(self.target and self.target.origin) or 0.0,
         )
 
-    def _query(self, lazy: pl.LazyFrame, rows: int) -> pl.LazyFrame:
+    def _query(self, lazy: pl.LazyFrame, work: engine.Workload) -> pl.LazyFrame:
         named = {_TARGET: self.target and self.target.name, _WEIGHT: self.weights}
         copies = {alias: engine.column(name) for alias, name in named.items() if name}
         kept = [*copies, *([GROUP] if self.groups.column else [])]
-        coded = engine.coded(self.card, self.groups.marked(lazy).with_columns(**copies), kept, self.by_row, rows)
+        coded = engine.coded(self.card, self.groups.marked(lazy).with_columns(**copies), kept, self.by_row, work)
         if labels := self.card.band_labels:
             coded = coded.with_columns(
                 pl.col("band").cast(pl.Enum(labels)).to_physical().cast(pl.UInt32).fill_null(len(labels))

@@ -46,10 +46,10 @@ def variables_of(card: Card) -> list[Variable]:
     return variables
 
 
-def coded_variables(card: Card, lazy: pl.LazyFrame, rows: int, keep: Sequence[str] = ()) -> pl.LazyFrame:
-    """The scorer's own coding, in a job of roughly so many rows."""
+def coded_variables(card: Card, lazy: pl.LazyFrame, work: engine.Workload, keep: Sequence[str] = ()) -> pl.LazyFrame:
+    """The scorer's own coding."""
     linear = {name for name, item in card.items.items() if isinstance(item, LinearItem)}
-    return engine.coded(card, lazy, keep, linear, rows)
+    return engine.coded(card, lazy, keep, linear, work)
 
 
 def training_counts(card: Card, frames: Scans) -> dict[str, Any]:
@@ -57,10 +57,10 @@ def training_counts(card: Card, frames: Scans) -> dict[str, Any]:
     variables = variables_of(card)
     bins = BinSums({variable.bin_column: len(variable.labels) for variable in variables})
     numbers = {variable.number_column: ValueCounts() for variable in variables if variable.number_column}
-    rows = 0
+    rows, work = 0, engine.Workload(frames.rows)
     for path, lazy in frames.items():
         with naming_file(path):
-            coded = coded_variables(card, lazy, frames.rows)
+            coded = coded_variables(card, lazy, work)
         for batch in batches(coded.select(*bins.sizes, *numbers)):
             rows += batch.height
             bins.add(batch, None, 1, {"rows": None})
