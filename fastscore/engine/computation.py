@@ -10,10 +10,12 @@ import polars as pl
 from fastscore.engine.program import Program, Watch
 from fastscore.engine.translate import unsigned_zero
 from fastscore.engine.workload import Workload
-from fastscore.plan.nodes import Node, uses_of
+from fastscore.plan.nodes import Lookup, Node, uses_of
 
 if TYPE_CHECKING:
     from fastscore.engine.kernel.program import KernelProgram
+
+_NODES_OF_A_LOOKUP = 50  # a kernel saves as much on a look-up by hash as on so many other nodes
 
 
 class Computation:
@@ -22,7 +24,9 @@ class Computation:
     ) -> None:
         self.outputs = {name: unsigned_zero(node) for name, node in outputs.items()}
         self._flags, self._hash_from = flags, hash_from
-        self._nodes = len(uses_of([*outputs.values(), *flags.values()]))
+        nodes = uses_of([*outputs.values(), *flags.values()])
+        hashed = [node for node in nodes if isinstance(node, Lookup) and len(node.table) >= hash_from]
+        self._nodes = len(nodes) + _NODES_OF_A_LOOKUP * len(hashed)
 
     def apply(
         self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], work: Workload | None, watch: Watch | None = None

@@ -2,12 +2,12 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from itertools import count
 from typing import cast
 
 import polars as pl
 
 from fastscore.engine.choices import LONGEST_CHAIN, SHORT_TABLE, balanced, chain, sum_of_steps
+from fastscore.engine.perfect_hash import perfect_hash
 from fastscore.plan.nodes import Type, Value
 
 Table = Mapping[Value, Value]
@@ -67,38 +67,13 @@ def _by_hash(text: pl.Expr, table: Table, default: Value, type: Type) -> pl.Expr
     The hash only proposes a key; the comparison decides. Polars' hashes hold for this process alone.
     """
     keys = pl.Series([key for key in table if key is not None], dtype=pl.String)
-    seed, shifts, owners = next(found for seed in count() if (found := _perfect_hash(keys, seed)))
-    code = text.hash(seed).cast(pl.UInt32, wrap_numerical=True)
+    seed, shifts, owners = perfect_hash(lambda seed: keys.hash(seed).to_list())
+    code = (text.hash(seed) // 2**32).cast(pl.UInt32, wrap_numerical=True)
     if len(shifts) > 1:
-        code = (text.hash(seed) // 2**32).cast(pl.UInt32) ^ pl.lit(shifts).gather(code & (len(shifts) - 1))
+        bucket = text.hash(seed).cast(pl.UInt32, wrap_numerical=True) & (len(shifts) - 1)
+        code ^= pl.lit(pl.Series(shifts, dtype=pl.UInt32)).gather(bucket)
     slot = code & (len(owners) - 1)
     results = pl.Series([table[key] for key in keys], dtype=type)
     candidate, result = (pl.lit(column.gather(owners)).gather(slot) for column in (keys, results))
     rest = pl.when(text.is_null()).then(pl.lit(table.get(None, default), type)).otherwise(pl.lit(default, type))
     return pl.when(text == candidate).then(result).otherwise(rest)
-
-
-_SPARSE_UP_TO = 128
-
-
-def _perfect_hash(keys: pl.Series, seed: int) -> tuple[int, pl.Series, list[int]] | None:
-    """The seed, a shift for each bucket of keys, and the key in each slot; None if this seed makes keys collide.
-
-    A few keys need no shifts: in a table of the square of their number, about one seed in seven has no collision.
-    More are placed by hash and displace (Belazzougui, Botelho and Dietzfelbinger, 2009).
-    """
-    sparse = len(keys) <= _SPARSE_UP_TO
-    size = 1 << (len(keys) ** 2 // 4 + 16 if sparse else 2 * len(keys)).bit_length()
-    shifts = [0] * (1 if sparse else size // 2)
-    buckets: dict[int, list[tuple[int, int]]] = {}
-    for key, code in enumerate(keys.hash(seed).to_list()):
-        buckets.setdefault(code % len(shifts), []).append((key, (code if sparse else code >> 32) % size))
-    owners = [-1] * size
-    for bucket, members in sorted(buckets.items(), key=lambda pair: -len(pair[1])):
-        if len({slot for _, slot in members}) < len(members):
-            return None
-        while any(owners[slot ^ shifts[bucket]] >= 0 for _, slot in members):
-            shifts[bucket] += 1
-        for key, slot in members:
-            owners[slot ^ shifts[bucket]] = key
-    return seed, pl.Series(shifts, dtype=pl.UInt32), [max(key, 0) for key in owners]

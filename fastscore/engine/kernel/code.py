@@ -3,11 +3,12 @@
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from fastscore.engine.kernel import loops
+from fastscore.engine.kernel import loops, texts
 from fastscore.engine.kernel.loops import BITS, LANES, MASK_LANES
-from fastscore.plan.nodes import BOOLEAN, Type, Value
+from fastscore.engine.kernel.texts import VIEW_BITS
+from fastscore.plan.nodes import BOOLEAN, TEXT, Type, Value
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -47,12 +48,19 @@ class Code:
     def __init__(self) -> None:
         self.steps: dict[tuple[str, tuple[Operand, ...]], Register] = {}
         self.inputs: list[Register] = []
+        self.widths: list[int] = []  # of each column's values, in bits
+        self._buffers: dict[Operand, Register] = {}
 
     def read(self, type: Type, nullable: bool) -> Rows:
-        """A column, as three inputs: its values, its mask, and the bit at which a sliced mask starts."""
-        values, known, shift = (Register(bits, is_input=True) for bits in (BITS[type], 1, 1))
+        """A column, as inputs: its values, its mask, the bit at which a sliced mask starts, and any text's buffers."""
+        width = VIEW_BITS if type == TEXT else BITS[type]
+        values, known, shift, buffers = (Register(bits, is_input=True) for bits in (width, 1, 1, 1))
+        self.widths.append(width)
         self.inputs += values, known, shift
         mask = self.take(loops.realigned(), BOOLEAN, known, shift) if nullable else ALL
+        if type == TEXT:
+            self.inputs.append(buffers)
+            self._buffers[values] = buffers
         if type == BOOLEAN:
             return Rows(self.both(self.take(loops.realigned(), type, values, shift), mask), mask)
         return Rows(values, mask)
@@ -95,6 +103,10 @@ class Code:
         self, subject: Operand, key: Type, op: str, keys: Sequence[Value], results: Sequence[Value], type: Type
     ) -> Operand:
         """The result beside the first key for which `subject op key` holds, else the last result."""
+        if key == TEXT:
+            numbers = cast(Sequence[int], results)
+            constants = texts.tables(dict(zip(map(str, keys), numbers, strict=False)), numbers[-1])
+            return self.take(texts.lookup(BITS[type]), type, subject, self._buffers[subject], *constants)
         cells = [struct.pack("q", len(keys)), packed(results[-1], type)]
         for each, result in reversed(list(zip(keys, results, strict=False))):
             cells += [packed(each, key), packed(result, type)]

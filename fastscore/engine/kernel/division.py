@@ -3,14 +3,22 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 
+import polars as pl
+
 from fastscore.engine.kernel.loops import BITS
 from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands
 
 _LONGEST_SEARCH = 64  # keys; a kernel tries them all
 
 
-def divide(roots: Iterable[Node], flags: Iterable[Node]) -> tuple[list[Node], list[Node]]:
-    """The kernel's inputs and outputs."""
+def divide(roots: Iterable[Node], flags: Iterable[Node], hash_from: float) -> tuple[list[Node], list[Node]]:
+    """The kernel's inputs and outputs. It looks text up among `hash_from` keys or more."""
+
+    def fits(node: Node) -> bool:
+        match node:
+            case In(_, Column(pl.String()), keys) | Lookup(_, Column(pl.String()), keys):
+                return len(keys) >= max(hash_from, 2)
+        return _fits(node)
 
     @cache
     def is_late(node: Node) -> bool:
@@ -21,8 +29,8 @@ def divide(roots: Iterable[Node], flags: Iterable[Node]) -> tuple[list[Node], li
         return node.type in BITS and not isinstance(node, Const) and not is_late(node)
 
     outputs = [node for node in _down_to(is_output, roots) if is_output(node)]
-    within = _down_to(lambda node: not _fits(node), [*outputs, *flags])
-    return [node for node in within if not _fits(node)], outputs
+    within = _down_to(lambda node: not fits(node), [*outputs, *flags])
+    return [node for node in within if not fits(node)], outputs
 
 
 def _down_to(is_last: Callable[[Node], bool], roots: Iterable[Node]) -> list[Node]:

@@ -116,22 +116,27 @@ def block_bytes(bits: int) -> int:
     return BLOCK * bits // 8
 
 
-def loop(body: str, *kinds: str, lanes: int, fetching: bool = False) -> str:
-    """`body` makes `%out` from `%x0`, `%x1` and so on, which lie at `%at0`, `%at1`. The last kind is the result's."""
-    each, last = range(len(kinds)), len(kinds) - 1
+def loop(body: str, *kinds: str | None, lanes: int, once: str = "", fetching: bool = False) -> str:
+    """A function in which `body` makes `%out` from the operands `%x0`, `%x1` and so on. The last kind is the result's.
+
+    They lie at `%at0`, `%at1`. An operand of no kind is a table, which `body` and `once` find at `%start0`, `%start1`.
+    """
+    sizes = {n: _bytes(kind) for n, kind in enumerate(kinds) if kind}
+    *operands, result = sizes
     lines = [
         "define void @function(ptr %operands, ptr %places, i64 %block) {\nentry:",
-        *(_FIND.format(n=n, size=_bytes(kinds[n])) for n in each),
+        *(_FIND.format(n=n, size=sizes.get(n, 0)) for n in range(len(kinds))),
+        once,
         "br label %turn\nturn:",
         "%first = phi i64 [0, %entry], [%next, %store]",
-        *(f"%at{n} = phi ptr [%start{n}, %entry], [%then{n}, %store]" for n in each),
+        *(f"%at{n} = phi ptr [%start{n}, %entry], [%then{n}, %store]" for n in sizes),
         "%next_block = getelementptr i8, ptr %at0, i64 %stride0",
-        *(_FETCH.format(line=line) for line in range(0, _bytes(kinds[0]) * fetching, CACHE_LINE)),
-        *(f"%x{n} = load {kinds[n]}, ptr %at{n}, align 1" for n in range(last)),
+        *(_FETCH.format(line=line) for line in range(0, sizes[0] * fetching, CACHE_LINE)),
+        *(f"%x{n} = load {kinds[n]}, ptr %at{n}, align 1" for n in operands),
         body,
         "br label %store\nstore:",
-        f"store {kinds[last]} %out, ptr %at{last}, align 1",
-        *(f"%then{n} = getelementptr i8, ptr %at{n}, i64 %pace{n}" for n in each),
+        f"store {kinds[result]} %out, ptr %at{result}, align 1",
+        *(f"%then{n} = getelementptr i8, ptr %at{n}, i64 %pace{n}" for n in sizes),
         f"%next = add i64 %first, {lanes}",
         f"%more = icmp ult i64 %next, {BLOCK}",
         "br i1 %more, label %turn, label %done\ndone:\nret void\n}",

@@ -140,22 +140,22 @@ def search(op: str, key: Type, result: Type) -> str:
           %{name} = shufflevector {kind} %{name}_lane, {kind} poison, <{lanes} x i32> zeroinitializer"""
 
     body = f"""
-      {spread("default", f"i{bits}", "%at1, i64 1")}
+      {spread("default", f"i{bits}", "%start1, i64 1")}
       br label %pair
     pair:
       %rank = phi i64 [1, %turn], [%next_rank, %pair]
       %so_far = phi {held} [%default, %turn], [%found, %pair]
-      %cells = getelementptr [2 x i64], ptr %at1, i64 %rank
+      %cells = getelementptr [2 x i64], ptr %start1, i64 %rank
       {spread("key", _element(key), "%cells, i64 0")}
       {spread("result", f"i{bits}", "%cells, i64 1")}
       %matches = {_test(op, key)} {keys} %x0, %key
       %found = select <{lanes} x i1> %matches, {held} %result, {held} %so_far
       %next_rank = add i64 %rank, 1
-      %more_pairs = icmp ult i64 %rank, %x1
+      %more_pairs = icmp ult i64 %rank, %count
       br i1 %more_pairs, label %pair, label %searched
     searched:
       %out = {_resizing(bits, BITS[result])} {held} %found to {narrow}"""
-    return _loop(body, keys, "i64", narrow, lanes=lanes, fetching=True)
+    return _loop(body, keys, None, narrow, lanes=lanes, once="%count = load i64, ptr %start1", fetching=True)
 
 
 def _resizing(source: int, target: int, widening: str = "zext") -> str:

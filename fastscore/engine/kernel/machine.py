@@ -6,6 +6,8 @@ from threading import Lock
 
 import llvmlite.binding as llvm
 
+_LIBC = "declare i32 @memcmp(ptr, ptr, i64)"
+
 _lock = Lock()
 _addresses: dict[str, int] = {}
 
@@ -25,7 +27,7 @@ def compiled(functions: Iterable[str]) -> dict[str, int]:
     with _lock:
         new = [text for text in dict.fromkeys(functions) if text not in _addresses]
         if names := {text: f"function{number}" for number, text in enumerate(new, len(_addresses))}:
-            module = "\n".join(text.replace("@function", f"@{name}") for text, name in names.items())
+            module = "\n".join([_LIBC, *(text.replace("@function", f"@{name}") for text, name in names.items())])
             _engine().add_module(llvm.parse_assembly(module))
             _engine().finalize_object()
             _addresses.update({text: _engine().get_function_address(name) for text, name in names.items()})

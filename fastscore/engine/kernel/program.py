@@ -24,7 +24,7 @@ class KernelProgram:
 
     def __init__(self, outputs: Mapping[str, Node], flags: Mapping[str, Node], hash_from: float) -> None:
         outputs = {name: numbered(node, as_enum=False) if node.type == TEXT else node for name, node in outputs.items()}
-        given, made = divide(outputs.values(), flags.values())
+        given, made = divide(outputs.values(), flags.values(), hash_from)
         self.can_run = bool(given and made) and is_allowed()
         self._given = {f"{HIDDEN}given {index}": node for index, node in enumerate(given)}
         self._made = {f"{HIDDEN}made {index}": node for index, node in enumerate(made)}

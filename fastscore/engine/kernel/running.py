@@ -12,6 +12,7 @@ import polars as pl
 from fastscore.engine.kernel.code import ALL, Register
 from fastscore.engine.kernel.driver import BLOCK, CACHE_LINE, block_bytes
 from fastscore.engine.kernel.schedule import Schedule
+from fastscore.engine.kernel.texts import VIEW_BITS
 from fastscore.engine.kernel.translate import Translation
 from fastscore.engine.program import Sums
 
@@ -52,7 +53,7 @@ class Kernel:
     def __init__(self, translation: Translation) -> None:
         code, self._outputs, self._flags, schema = translation
         written = [*(each for pair in self._outputs for each in pair if each), *self._flags.values()]
-        self._inputs, self._written = code.inputs, list(dict.fromkeys(written))
+        self._inputs, self._widths, self._written = len(code.inputs), code.widths, list(dict.fromkeys(written))
         self._schedule = Schedule(code, self._written)
         self._constants = [array("B", constant) for constant in self._schedule.constants]
         self._constant_places = [word for constant in self._constants for word in _constant(constant)]
@@ -64,7 +65,8 @@ class Kernel:
         rows = len(batch)
         blocks = -(-rows // BLOCK)
         buffers = {register: _zeros(block_bytes(register.bits) * blocks) for register in self._written}
-        places = self._input_places(batch)
+        held: list[Buffer] = []
+        places = self._input_places(batch, held)
         for register, buffer in buffers.items():
             places += _column(_start(buffer), register.bits)
         self._run(places + self._constant_places, blocks)
@@ -75,25 +77,30 @@ class Kernel:
         made = pl.DataFrame(na.c_array_from_buffers(self._schema, rows, [None], children=columns, move=True))
         return made, partial(self._sums, {register: buffers[register] for register in self._flags.values()}, rows)
 
-    def _input_places(self, batch: Any) -> list[int]:
+    def _input_places(self, batch: Any, held: list[Buffer]) -> list[int]:
+        """They hold as long as the batch does, and the buffers that are added to `held`."""
         places: list[int] = []
-        for column, register in zip(batch.children, self._inputs[::3], strict=True):
-            (known, values), first = column.buffers, column.offset
+        for column, bits in zip(batch.children, self._widths, strict=True):
+            (known, values, *text), first = column.buffers, column.offset
             end = first + len(column)
-            places += _column(values, register.bits, first, end)
+            places += _column(values, bits, first, end)
             places += _column(known, 1, first, end) if known else _NO_NULLS
             places += _SHIFTS[first % 8]
+            if bits == VIEW_BITS:
+                *buffers, sizes = text
+                held.append(array("Q", [len(buffers), sizes, *buffers]))
+                places += _constant(held[-1])
         return places
 
     def _run(self, places: list[int], blocks: int) -> None:
-        steps, offsets, inputs = self._schedule.words, self._schedule.scratch, 4 * len(self._inputs)
+        steps, offsets, inputs = self._schedule.words, self._schedule.scratch, 4 * self._inputs
         starts, strides, ends = (sum(places[word:inputs:4]) for word in (0, 1, 3))
         # The copies of the inputs' last blocks lie end to end, and a loop may read a whole block from the final one.
-        spare = ends - starts - strides * (blocks - 1) + block_bytes(64) + 1
+        spare = ends - starts - strides * (blocks - 1) + block_bytes(VIEW_BITS)
         memory = _zeros(CACHE_LINE + offsets[-1] + spare)
         scratch = -(-_start(memory) // CACHE_LINE) * CACHE_LINE
         table = array("Q", places + [word for offset in offsets for word in (scratch + offset, 0, 1, 0)])
-        self._drive(_start(steps), _end(steps), _start(table), len(self._inputs), blocks - 1, scratch + offsets[-1])
+        self._drive(_start(steps), _end(steps), _start(table), self._inputs, blocks - 1, scratch + offsets[-1])
 
     def _sums(self, masks: Mapping[Register, Buffer], rows: int, start: int, length: int) -> Mapping[str, int]:
         if not masks or not length:
