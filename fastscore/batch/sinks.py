@@ -72,12 +72,13 @@ class Sink:
         """CSV has no footer to ask, so its rows are counted on their way to the writer."""
         heights = []
 
-        def count(batch: pl.DataFrame) -> pl.DataFrame:
+        def counted_and_safe(batch: pl.DataFrame) -> pl.DataFrame:
             heights.append(batch.height)
-            return batch
+            return spreadsheet_safe(batch)
 
-        safe = spreadsheet_safe(rows.with_columns(pl.selectors.enum().cast(pl.String)))
-        safe.map_batches(count, streamable=True).sink_csv(path, engine="streaming", **self._access)
+        schema = spreadsheet_safe(pl.DataFrame(schema=self.schema)).schema
+        safe = rows.map_batches(counted_and_safe, schema=schema, streamable=True)
+        safe.sink_csv(path, engine="streaming", **self._access)
         return sum(heights)
 
     @property

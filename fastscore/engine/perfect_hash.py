@@ -31,7 +31,7 @@ def _placed(hashes: Sequence[int], seed: int) -> PerfectHash | None:
     """
     sparse = len(hashes) <= _SPARSE_UP_TO
     size = 1 << (len(hashes) ** 2 // 4 + 16 if sparse else 2 * len(hashes)).bit_length()
-    shifts = [0] * (1 if sparse else size // 2)
+    shifts = [0] * (1 if sparse else size // 8)
     buckets: dict[int, list[tuple[int, int]]] = {}
     for key, code in enumerate(hashes):
         buckets.setdefault(code % len(shifts), []).append((key, (code >> 32) % size))

@@ -131,6 +131,6 @@ def _proof_file(plan: Plan, reasons: int, keep: Schema, suffix: str) -> bytes:
         return buffer.getvalue()
     if nested := [name for name, type in rows.schema.items() if type.is_nested() or type in (pl.Binary, pl.Duration)]:
         raise UsageError(f"CSV cannot hold column {nested[0]!r}; give --test-rows a .parquet file")
-    if not spreadsheet_safe(rows.lazy()).collect().equals(rows):
+    if not spreadsheet_safe(rows).equals(rows):
         raise UsageError("a spreadsheet would run this card's text as a formula; give --test-rows a .parquet file")
     return rows.write_csv().encode()

@@ -48,7 +48,9 @@ class KernelProgram:
             return rows.hstack(pl.DataFrame(schema=self._made_types))
         given = rows[list(self._given)]
         assert given.dtypes == [node.type for node in self._given.values()]  # machine code would not notice
-        (batch,) = na.c_array_stream(given.rechunk() if max(given.n_chunks("all")) > 1 else given)
+        batch, *more = na.c_array_stream(given)
+        if more:
+            (batch,) = na.c_array_stream(given.rechunk())
         nullable = {name for name, values in zip(self._given, batch.children, strict=True) if values.null_count}
         made, sums = self._kernel(nullable)(batch)
         if watch:

@@ -43,6 +43,9 @@ def _column(address: int, bits: int, first: int = 0, end: int = 0) -> Place:
     return address + first * bits // 8, block_bytes(bits), 1, address + (end * bits + 7) // 8
 
 
+# Once it has freed a block this large, glibc keeps smaller ones for reuse, so each batch's buffers need no new pages.
+bytes(1 << 24)
+
 _KEPT = [array("B", ALL * 2), *(array("Q", [bits] * 4) for bits in range(8))]
 _NO_NULLS, *_SHIFTS = map(_constant, _KEPT)
 

@@ -19,12 +19,15 @@ _SETTINGS = ("salt", "pepper", "last_shift", "last_slot", "default")
 
 
 def tables(results: Mapping[str, int], default: int) -> list[bytes]:
-    """The loop's constant operands: settings, shifts, owners, keys (head, tail, result, start) and the keys' text."""
+    """The loop's constant operands: settings, shifts, owners, keys, and their text.
+
+    A key is its head, its tail, and a word for its result and the start of its text.
+    """
     texts = [key.encode() for key in results]
     seed, shifts, owners = perfect_hash(lambda seed: list(map(_Hash(seed).of_text, texts)))
     hash = _Hash(seed)
     keys = zip(texts, results.values(), accumulate(map(len, texts), initial=0), strict=False)
-    words = [word for text, result, start in keys for word in (*hash.view(text), result, start)]
+    words = [word for text, result, start in keys for word in (*hash.view(text), result | start << 32)]
     settings = [hash.salt, hash.pepper, len(shifts) - 1, len(owners) - 1, default]
     numbers = array("Q", settings), array("I", shifts), array("I", owners), array("Q", words)
     return [*map(bytes, numbers), b"".join(texts)]
@@ -118,7 +121,7 @@ def lookup(bits: int) -> str:
       {_probe("long", "%digest")}
       br i1 %long_is_alike, label %compare, label %unlisted
     compare:
-      {_load("key_start", "i64", "%long_key", 3)}
+      %key_start = lshr i64 %long_result, 32
       %key_text = getelementptr i8, ptr %start6, i64 %key_start
       %order = call i32 @memcmp(ptr %text, ptr %key_text, i64 %length)
       %is_same = icmp eq i32 %order, 0
@@ -143,7 +146,7 @@ def _probe(name: str, tail: str) -> str:
       %{name}_shifted = xor i64 %{name}_upper, %{name}_shift
       %{name}_slot = and i64 %{name}_shifted, %last_slot
       {_load(f"{name}_owner", "i32", "%start4", f"%{name}_slot")}
-      %{name}_key = getelementptr [4 x i64], ptr %start5, i32 %{name}_owner
+      %{name}_key = getelementptr [3 x i64], ptr %start5, i32 %{name}_owner
       {_load(f"{name}_head", "i64", f"%{name}_key", 0)}
       {_load(f"{name}_tail", "i64", f"%{name}_key", 1)}
       {_load(f"{name}_result", "i64", f"%{name}_key", 2)}

@@ -5,21 +5,21 @@ import polars as pl
 from fastscore.sources.text.numbers import NUMBER
 
 FORMULA = r"^(?:[\t\r]|\s*(?:[=@]|[-+]\s*\S))"
+_TEXTS = (pl.String, pl.Categorical, pl.Enum)
 
 
-def spreadsheet_safe(lazy: pl.LazyFrame) -> pl.LazyFrame:
+def spreadsheet_safe(rows: pl.DataFrame) -> pl.DataFrame:
     """With an apostrophe before each name or text that a spreadsheet would run. Numbers such as -1,5 are left alone."""
-    schema = lazy.collect_schema()
-    names = pl.select(_defused(pl.lit(pl.Series(schema.names(), dtype=pl.String)))).to_series()
-    return lazy.select(
-        (_defused(pl.nth(at).cast(pl.String)) if kind in (pl.String, pl.Categorical, pl.Enum) else pl.nth(at)).alias(
-            name
-        )
-        for at, (name, kind) in enumerate(zip(names, schema.dtypes(), strict=True))
-    )
+    names = _defused(pl.Series(rows.columns, dtype=pl.String))
+    columns = (_defused(cells.cast(pl.String)) if cells.dtype in _TEXTS else cells for cells in rows)
+    return pl.DataFrame([cells.alias(name) for name, cells in zip(names, columns, strict=True)])
 
 
-def _defused(text: pl.Expr) -> pl.Expr:
-    is_number = text.str.strip_chars(" %").str.contains("|".join(NUMBER.values()))
-    # Nested, since Polars evaluates a branch only for the rows that take it.
-    return pl.when(text.str.contains(FORMULA)).then(pl.when(is_number).then(text).otherwise("'" + text)).otherwise(text)
+def _defused(cells: pl.Series) -> pl.Series:
+    # Most cells start with a letter or a digit, which comparisons tell at a third of the cost of a pattern.
+    at = ((cells < "0") | ((cells >= "=") & (cells < "A")) | (cells >= "\x80")).arg_true()
+    if at.is_empty():
+        return cells
+    at = at.filter(cells.gather(at).str.contains(FORMULA))
+    at = at.filter(~cells.gather(at).str.strip_chars(" %").str.contains("|".join(NUMBER.values())))
+    return cells.clone().scatter(at, "'" + cells.gather(at)) if len(at) else cells
