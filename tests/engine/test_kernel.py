@@ -167,3 +167,19 @@ for seed in range(60):
     print(by_kernel.equals(by_polars.collect()))
 """
     assert python(code).split() == ["True"] * 60
+
+
+@pytest.mark.parametrize("count", [2, 60, 3000])
+def test_text_of_any_length_is_found_only_if_it_is_a_key(count, use):
+    use("kernel")
+    rng = random.Random(count)
+    keys = {"".join(rng.choices("ab é", k=rng.randrange(30))): rng.randrange(300) for _ in range(count)}
+    # Near misses: one character more, one less, or one other, wherever that falls in a view.
+    places = [(key, rng.randrange(len(key) + 1)) for key in keys for _ in range(3)]
+    near = [key[:at] + rng.choice(["", "a", "\0"]) + key[at + rng.randrange(2) :] for key, at in places]
+    values = rng.choices([*keys, *near, None], k=BLOCK + 99)
+    levels = [{"values": [key for key in keys if keys[key] == n], "points": n} for n in set(keys.values())]
+    items = {"x": {"levels": levels, "other_points": -1, "missing_points": -2}}
+    card = fs.Card.from_dict({"version": 1, "name": "c", "items": items})
+    frame = pl.concat([pl.DataFrame({"x": values[:99]}), pl.DataFrame({"x": values[99:]})], rechunk=True)
+    assert fs.score(card, frame[3:])["score"].to_list() == [-2 if x is None else keys.get(x, -1) for x in values[3:]]

@@ -21,9 +21,7 @@ Data = Annotated[
 def command(
     data: Data = None,
     *,
-    out: Annotated[
-        Path, typer.Option("--out", "--output", "-o", metavar="CARD", help="The card to write (YAML or .json).")
-    ],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="CARD", help="The card to write (YAML or .json).")],
     method: Annotated[str | None, option("burgess, kerby, zscore, dawes, checklist or points.", "METHOD")] = None,
     card: Annotated[
         str | None, option("In place of a method: calibrate this card, and give it counts for drift.", "CARD")

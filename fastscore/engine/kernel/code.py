@@ -23,6 +23,8 @@ Operand = Register | bytes  # bytes are a constant: the same for every turn of a
 
 ALL, NONE = b"\xff" * (MASK_LANES // 8), bytes(MASK_LANES // 8)
 
+_SHORT_TABLE = 12  # up to this many comparisons beat a gather
+
 
 class Rows(NamedTuple):
     """A node's values, and the mask of those that are not null. A Boolean is never true where it is null."""
@@ -40,6 +42,10 @@ def constant(value: Value, type: Type) -> Rows:
     if type == BOOLEAN:
         return Rows(ALL if value else NONE, NONE if value is None else ALL)
     return Rows(packed(0, type) * LANES, NONE) if value is None else Rows(packed(value, type) * LANES, ALL)
+
+
+def _table(cells: Sequence[bytes]) -> bytes:
+    return b"".join(cell.ljust(8, b"\0") for cell in cells)
 
 
 class Code:
@@ -110,8 +116,13 @@ class Code:
         cells = [struct.pack("q", len(keys)), packed(results[-1], type)]
         for each, result in reversed(list(zip(keys, results, strict=False))):
             cells += [packed(each, key), packed(result, type)]
-        table = b"".join(cell.ljust(8, b"\0") for cell in cells)
-        return self.take(loops.search(op, key, type), type, subject, table) if keys else cells[1] * LANES
+        return self.take(loops.search(op, key, type), type, subject, _table(cells)) if keys else cells[1] * LANES
+
+    def pick(self, position: Operand, key: Type, results: Sequence[Value], type: Type) -> Operand:
+        if len(results) <= _SHORT_TABLE:
+            return self.search(position, key, "=", range(len(results) - 1), results, type)
+        cells = [struct.pack("q", len(results) - 1), *(packed(result, type) for result in results)]
+        return self.take(loops.gather(key, type), type, position, _table(cells))
 
     def _blend(self, mask: Operand, yes: Operand, no: Operand) -> Operand:
         if yes is no:

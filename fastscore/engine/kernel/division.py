@@ -6,7 +6,7 @@ from functools import cache
 import polars as pl
 
 from fastscore.engine.kernel.loops import BITS
-from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands
+from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Steps, Unary, operands
 
 _LONGEST_SEARCH = 64  # keys; a kernel tries them all
 
@@ -48,8 +48,6 @@ def _fits(node: Node) -> bool:
             return False
         case Binary(_, _, left, right) if left.type != right.type:
             return False
-        case In(values=keys) | Steps(cuts=keys) | Lookup(table=keys) | Pick(results=keys) if (
-            len(keys) > _LONGEST_SEARCH
-        ):
+        case In(values=keys) | Steps(cuts=keys) | Lookup(table=keys) if len(keys) > _LONGEST_SEARCH:
             return False
     return all(each.type in BITS for each in (node, *operands(node)))

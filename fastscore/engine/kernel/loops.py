@@ -158,5 +158,17 @@ def search(op: str, key: Type, result: Type) -> str:
     return _loop(body, keys, None, narrow, lanes=lanes, once="%count = load i64, ptr %start1", fetching=True)
 
 
+@cache
+def gather(position: Type, result: Type) -> str:
+    """Reads a table in cells of 8 bytes: the last position, then the results. Rows past the end hold any position."""
+    body = f"""
+      %given = {_resizing(BITS[position], 64)} {_element(position)} %x0 to i64
+      %position = call i64 @llvm.umin.i64(i64 %given, i64 %last)
+      %cell = getelementptr i64, ptr %results, i64 %position
+      %out = load {_element(result)}, ptr %cell"""
+    once = "%last = load i64, ptr %start1\n%results = getelementptr i64, ptr %start1, i64 1"
+    return loop(body, _element(position), None, _element(result), lanes=1, once=once)
+
+
 def _resizing(source: int, target: int, widening: str = "zext") -> str:
     return widening if target > source else "trunc" if target < source else "bitcast"

@@ -96,7 +96,7 @@ def _translate(node: Node, of: Callable[[Node], Rows], code: Code) -> Rows:
             found = searched(value, "=", keys, [*map(table.get, keys), default], type)
             return code.choose(of(value).known, found, constant(table.get(None, default), type), type)
         case Pick(type, position, results):
-            return searched(position, "=", range(len(results) - 1), results, type)
+            return Rows(code.pick(of(position).values, position.type, results, type), ALL)
     assert_never(node)
 
 

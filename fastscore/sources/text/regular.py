@@ -20,7 +20,7 @@ MISTAKEN_STARTS = ("\ufeff".encode(), b"x^")
 class Regular:
     data: bytes
     separator: str
-    quote: str | None
+    quote: str | None  # None if the block holds none
     width: int
     first_line: int
     rows: int
@@ -31,6 +31,7 @@ class Regular:
         if data.startswith(MISTAKEN_STARTS):
             return None
         data = data if data.endswith(b"\n") else data + b"\n"
+        quote = quote if quote and quote.encode() in data else None
         rows = _regular_rows(data, separator, quote, width)
         return None if rows is None else cls(data, separator, quote, width, first_line, rows)
 
@@ -42,7 +43,7 @@ class Regular:
         attempts: list[tuple[Types, dict[str, str] | None]] = [(typed, None), (typed, marked), (text, None)]
         cells = pl.col(pl.String)
         # Only a quoted empty cell comes as text.
-        emptied = [pl.when(cells != "").then(cells)] if self.quote and self.quote.encode() in self.data else []
+        emptied = [pl.when(cells != "").then(cells)] if self.quote else []
         # Polars compares every cell with its null text, so it is told of NA only once that has been met.
         for schema, nulls in attempts[b"NA" in self.data[:_GLIMPSE] :]:
             lazy = pl.scan_csv(
@@ -64,7 +65,8 @@ class Regular:
 
 
 def _may_have_blank_row(frame: pl.DataFrame) -> bool:
-    for name in sorted(frame.columns, key=lambda name: frame[name].dtype == pl.String):  # numbers tell at less cost
+    cost = {cells.name: (cells.dtype == pl.String, cells.null_count()) for cells in frame}  # full numbers tell soonest
+    for name in sorted(cost, key=cost.__getitem__):
         cells = frame[name]
         frame = frame.filter(
             cells.str.strip_chars().fill_null("") == "" if cells.dtype == pl.String else cells.is_null()
@@ -79,7 +81,7 @@ def _regular_rows(block: bytes, separator: str, quote: str | None, width: int) -
     import numpy as np
 
     data, one = np.frombuffer(block, np.uint8), np.uint64(1)
-    marks = ["\n", separator, *(mark for mark in ("\r", quote) if mark and mark.encode() in block)]
+    marks = ["\n", separator, *["\r"] * (b"\r" in block), *filter(None, [quote])]
     packed = np.zeros((len(marks), -(-len(data) // 64) * 8), np.uint8)
     for at in range(0, len(data), _IN_CACHE):
         for mark, row in zip(marks, packed, strict=True):
@@ -92,7 +94,8 @@ def _regular_rows(block: bytes, separator: str, quote: str | None, width: int) -
         before_end[:-1] |= ends[1:] << np.uint64(63)
         if np.any(bits["\r"] & ~before_end):
             return None
-    if quote and (quoted := bits.get(quote)) is not None:
+    if quote:
+        quoted = bits[quote]
         # A byte is quoted where an odd number of quotes precede it: a running XOR, within words and then across them.
         for shift in (1, 2, 4, 8, 16, 32):
             quoted ^= quoted << np.uint64(shift)
