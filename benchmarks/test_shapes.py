@@ -51,6 +51,7 @@ LONG = {
 SHAPES = {
     "100 rows": (usual(100, files=1), [CARD], ["id"]),
     "one row group": (usual(files=1, row_group_size=ROWS), [CARD], ["id"]),
+    "2,000 files": (usual(ROWS // 2, files=2000), [CARD], ["id"]),
     "zstd": (usual(compression="zstd"), [CARD], ["id"]),
     "written by DuckDB": (written_by(by_duckdb), [CARD], ["id"]),
     "written by Polars": (written_by(pl.DataFrame.write_parquet), [CARD], ["id"]),

@@ -39,12 +39,13 @@ class Sink:
             return Written(name, {}, write_workbook(rows, path))
         metadata = _footer(*self.schema.items()) | (BLANK_RECORD if self.file_format else {})
         group = _LONG_GROUP if len(self.schema) <= _FEW_COLUMNS else None
-        rows.sink_parquet(path, metadata=metadata, row_group_size=group, engine="streaming", **PARQUET, **self._access)
-        return Written(name, {}, self.scan(name).select(pl.len()).collect().item())
+        return Written(name, {}, self._sink_parquet(rows, path, metadata=metadata, row_group_size=group)[name])
 
     def write_each(self, frames: Sequence[pl.DataFrame]) -> list[Written]:
         """A file for each frame, from one query: a query apiece would cost more than a small file's rows."""
-        names, rows = [_new_name() for _ in frames], Counter[str]()
+        if not frames:
+            return []
+        names = [_new_name() for _ in frames]
         numbers = pl.int_range(len(frames), dtype=pl.UInt32).repeat_by(pl.Series(list(map(len, frames))))
         target = pl.PartitionBy(
             self.folder,
@@ -53,20 +54,23 @@ class Sink:
             file_path_provider=lambda file: names[file.partition_keys.item()],
             approximate_bytes_per_file=None,
         )
-
-        def count(sunk: Any) -> None:
-            rows.update({file.path.rpartition("/")[2]: file.num_rows for file in sunk.paths})
-
-        if frames:
-            numbered = pl.concat(frames, rechunk=True).with_columns(numbers.explode().alias(_FILE))
-            numbered.lazy().sink_parquet(
-                target, metadata=_footer(*self.schema.items()), sinked_paths_callback=count, **PARQUET, **self._access
-            )
+        numbered = pl.concat(frames, rechunk=True).with_columns(numbers.explode().alias(_FILE))
+        rows = self._sink_parquet(numbered.lazy(), target, metadata=_footer(*self.schema.items()))
         return [Written(name, {}, rows[name]) for name in names]
 
     def scan(self, *names: str) -> pl.LazyFrame:
         paths = [f"{self.folder}/{name}" for name in names]
         return pl.scan_parquet(paths, glob=False, hive_partitioning=False, **self._access)
+
+    def _sink_parquet(self, rows: pl.LazyFrame, target: str | pl.PartitionBy, **options: Any) -> Counter[str]:
+        """The number of rows that the writer put in each file."""
+        written = Counter[str]()
+
+        def count(sunk: Any) -> None:
+            written.update({file.path.rpartition("/")[2]: file.num_rows for file in sunk.paths})
+
+        rows.sink_parquet(target, engine="streaming", sinked_paths_callback=count, **options, **PARQUET, **self._access)
+        return written
 
     def _stream_csv(self, rows: pl.LazyFrame, path: str) -> int:
         """CSV has no footer to ask, so its rows are counted on their way to the writer."""

@@ -41,5 +41,5 @@ _NAMES = {
 def __getattr__(name: str) -> Any:
     for module, names in _NAMES.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            return globals().setdefault(name, getattr(import_module(f"{__name__}.{module}"), name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

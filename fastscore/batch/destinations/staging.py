@@ -47,8 +47,9 @@ class Staging:
         return self._notes.read_text().splitlines() if self._notes.exists() else []
 
     def reset(self) -> None:
-        shutil.rmtree(self.work)
-        self.work.mkdir()
+        if any(self.work.iterdir()):
+            shutil.rmtree(self.work)
+            self.work.mkdir()
 
     def note(self, line: str) -> None:
         with self._notes.open("a") as notes:
