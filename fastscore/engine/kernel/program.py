@@ -37,15 +37,15 @@ class KernelProgram:
 
     def apply(self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], watch: Watch | None = None) -> pl.LazyFrame:
         given = self._before.apply(frame, kept)
-        schema = given.collect_schema() | self._made_types
+        schema = frame.select(*kept.values()).collect_schema() | self._made_types
         made = given.map_batches(
-            partial(self._compute, watch), schema=schema, streamable=True, validate_output_schema=False
+            partial(self._compute, list(kept), watch), schema=schema, streamable=True, validate_output_schema=False
         )
         return self._after.apply(made, {name: column(name) for name in kept})
 
-    def _compute(self, watch: Watch | None, rows: pl.DataFrame) -> pl.DataFrame:
+    def _compute(self, kept: list[str], watch: Watch | None, rows: pl.DataFrame) -> pl.DataFrame:
         if rows.is_empty():
-            return rows.hstack(pl.DataFrame(schema=self._made_types))
+            return rows[kept].hstack(pl.DataFrame(schema=self._made_types))
         given = rows[list(self._given)]
         assert given.dtypes == [node.type for node in self._given.values()]  # machine code would not notice
         batch, *more = na.c_array_stream(given)
@@ -55,7 +55,7 @@ class KernelProgram:
         made, sums = self._kernel(nullable)(batch)
         if watch:
             watch(rows, sums)
-        return rows.hstack(made)
+        return rows[kept].hstack(made) if kept else made
 
     def _kernel(self, nullable: set[str]) -> Kernel:
         """A column with no nulls needs no steps for them. The first kernel is made while Polars reads ahead."""
