@@ -1,6 +1,10 @@
 """The same job done by each tool: score the Parquet files of a folder, and write one Parquet file."""
 
+import random
 import shutil
+from statistics import median
+from time import perf_counter
+from unittest.mock import patch
 
 import duckdb
 import polars as pl
@@ -9,6 +13,7 @@ from polars.testing import assert_frame_equal
 
 import fastscore as fs
 from benchmarks.reference import case_sql, plain_polars
+from fastscore.engine import workload
 
 
 def _name(card, cards):
@@ -21,6 +26,11 @@ def _select(cards, keep):
 
 def with_fastscore(cards, lake, out, keep):
     fs.run(cards, lake, out, keep=keep, overwrite=True)
+
+
+def without_kernel(cards, lake, out, keep):
+    with patch.object(workload, "_work_done", 0), patch.object(workload, "WARM_UP", float("inf")):
+        with_fastscore(cards, lake, out, keep)
 
 
 def with_polars(cards, lake, out, keep):
@@ -57,6 +67,23 @@ def measure(benchmark, work, *arguments, out, rounds=5):
     return benchmark.pedantic(lambda: work(*arguments), setup=lambda: clear(out), rounds=rounds, warmup_rounds=1)
 
 
+def race(ways, rounds, cards, lake):
+    """`ways` are each some work and its output. They take turns in a changing order, since a machine's speed drifts."""
+    times = {name: [] for name in ways}
+    for turn in range(rounds):
+        for name, (work, out) in random.Random(turn).sample(list(ways.items()), len(ways)):
+            if sum(times[name]) > 25:
+                continue
+            clear(*filter(None, [out]))
+            started = perf_counter()
+            work()
+            times[name].append(perf_counter() - started)
+            if out and not turn:
+                assert_same_scores(cards, lake, out)
+    for name, seconds in times.items():
+        print(f"\n{name:22} best {min(seconds):.4f} s, median {median(seconds):.4f} s", end="")
+
+
 def read_and_write(cards, lake, out, keep):
     """The floor of the whole job, as a function: decode the input, and write fastscore's finished output."""
     with_fastscore(cards, lake, out, keep)
@@ -64,7 +91,13 @@ def read_and_write(cards, lake, out, keep):
     return lambda: (decode(cards, lake, keep), finished.sink_parquet(out, compression="snappy"))
 
 
-TOOLS = {"fastscore": with_fastscore, "polars": with_polars, "duckdb": with_duckdb, "clickhouse": with_clickhouse}
+TOOLS = {
+    "fastscore": with_fastscore,
+    "no kernel": without_kernel,
+    "polars": with_polars,
+    "duckdb": with_duckdb,
+    "clickhouse": with_clickhouse,
+}
 
 
 def assert_same_scores(cards, lake, out):

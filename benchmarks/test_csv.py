@@ -42,3 +42,18 @@ def test_csv(benchmark, table, way, tmp_path):
     out = tmp_path / "scores.parquet"
     measure(benchmark, way, path, out, out=out, rounds=7)
     assert pl.read_parquet(out)["score"].equals(expected)
+
+
+WHOLE = {
+    "fastscore": lambda path, out: fs.run(CARD, path, out),
+    "plain Polars": lambda path, out: pl.scan_csv(path).with_columns(plain_polars(CARD)).sink_csv(out),
+}
+
+
+@pytest.mark.parametrize("tool", WHOLE)
+def test_all_columns_to_csv(benchmark, table, tool, tmp_path):
+    shape, path, expected = table
+    benchmark.group = f"CSV to CSV, {shape}"
+    out = tmp_path / "scores.csv"
+    measure(benchmark, WHOLE[tool], path, out, out=out, rounds=3)
+    assert pl.read_csv(out, columns=["score"])["score"].equals(expected)

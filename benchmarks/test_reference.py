@@ -1,24 +1,20 @@
-"""The reference job: 10 million rows, 20 items; id and score are written as Parquet. Read it with -s.
+"""The reference job: 10 million rows, 20 items; id and score are written as Parquet. Read it with -s."""
 
-The ways take turns in a changing order, since this job's ratios are finer than a machine's drift.
-"""
-
-import random
+import subprocess
+import sys
 from functools import partial
-from statistics import median
-from time import perf_counter
 
 import polars as pl
 
 import fastscore as fs
-from benchmarks.contenders import TOOLS, assert_same_scores, clear, decode, read_and_write
-from benchmarks.reference import reference_card, scaled
+from benchmarks.contenders import TOOLS, decode, race, read_and_write
+from benchmarks.reference import plain_polars, reference_card, scaled
 from fastscore import engine
 from fastscore.batch.meter import Meter
 from fastscore.batch.units import Unit
 
 CARD = reference_card()
-ROUNDS = 11
+ROUNDS = 15
 
 
 def query_alone(lake, out):
@@ -39,14 +35,17 @@ def test_reference_job(lake, tmp_path):
         "read and write": (read_and_write([CARD], lake, file, ["id"]), file),
         "decode": (partial(decode, [CARD], lake, ["id"]), None),
     }
-    times = {name: [] for name in ways}
-    for turn in range(ROUNDS):
-        for name, (work, out) in random.Random(turn).sample(list(ways.items()), len(ways)):
-            clear(file, folder)
-            started = perf_counter()
-            work()
-            times[name].append(perf_counter() - started)
-            if out and not turn:
-                assert_same_scores([CARD], lake, out)
-    for name, seconds in times.items():
-        print(f"\n{name:16} best {min(seconds):.3f} s, median {median(seconds):.3f} s", end="")
+    race(ways, ROUNDS, [CARD], lake)
+
+
+def test_in_a_new_process(lake, tmp_path):
+    """Start-up and compiling included. The peer's query is planned beforehand."""
+    out, card, query = tmp_path / "scores.parquet", tmp_path / "card.yaml", tmp_path / "query"
+    CARD.save(card)
+    pl.scan_parquet(lake).select("id", plain_polars(CARD)).serialize(query)
+    commands = {
+        "fastscore run": ["-m", "fastscore", "run", card, lake, "-o", out, "--keep", "id"],
+        "a Polars script": ["-c", f"import polars as pl; pl.LazyFrame.deserialize('{query}').sink_parquet('{out}')"],
+    }
+    run = partial(subprocess.run, capture_output=True, check=True)
+    race({name: (partial(run, [sys.executable, *each]), out) for name, each in commands.items()}, ROUNDS, [CARD], lake)

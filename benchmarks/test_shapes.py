@@ -1,4 +1,6 @@
-"""Other cards and files than the reference job's, each beside plain Polars and DuckDB."""
+"""Other cards and files than the reference job's, each beside plain Polars and DuckDB. Read it with -s."""
+
+from functools import partial
 
 import duckdb
 import numpy as np
@@ -6,7 +8,7 @@ import polars as pl
 import pytest
 
 import fastscore as fs
-from benchmarks.contenders import TOOLS, assert_same_scores, measure, read_and_write
+from benchmarks.contenders import TOOLS, race, read_and_write
 from benchmarks.reference import LEVELS, NUMERIC, reference_card, reference_frame, scaled, write_lake
 
 ROWS = scaled(4_000_000)
@@ -69,19 +71,15 @@ SHAPES = {
 }
 
 
-@pytest.fixture(scope="module", params=SHAPES)
-def shape(request, tmp_path_factory):
-    write, cards, keep = SHAPES[request.param]
-    write(folder := tmp_path_factory.mktemp("shape"))
-    return request.param, cards, folder, keep
-
-
-@pytest.mark.parametrize("tool", ["fastscore", "polars", "duckdb", "read and write"])
-def test_shape(benchmark, shape, tool, tmp_path):
-    benchmark.group, cards, lake, keep = shape
-    out = tmp_path / "scores.parquet"
-    if tool == "read and write":
-        measure(benchmark, read_and_write(cards, lake, out, keep), out=out)
-    else:
-        measure(benchmark, TOOLS[tool], cards, lake, out, keep, out=out, rounds=1 if tool == "duckdb" else 5)
-    assert_same_scores(cards, lake, out)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_shape(shape, tmp_path):
+    write, cards, keep = SHAPES[shape]
+    lake, out = tmp_path / "lake", tmp_path / "scores.parquet"
+    lake.mkdir()
+    write(lake)
+    ways = {
+        name: partial(TOOLS[name], cards, lake, out, keep) for name in ("fastscore", "no kernel", "polars", "duckdb")
+    }
+    ways["read and write"] = read_and_write(cards, lake, out, keep)
+    print(f"\n\n{shape}", end="")
+    race({name: (work, out) for name, work in ways.items()}, 51 if shape == "100 rows" else 9, cards, lake)

@@ -10,6 +10,7 @@ import pytest
 
 import fastscore as fs
 from benchmarks.reference import reference_card, reference_frame
+from fastscore.engine import workload
 
 FASTSCORE = str(Path(sys.executable).with_name("fastscore"))
 COMMANDS = {
@@ -41,7 +42,8 @@ LONG_CARDS = {
 @pytest.mark.benchmark(group="planning")
 @pytest.mark.parametrize("count", [200, 2_000, 20_000])
 @pytest.mark.parametrize("kind", LONG_CARDS)
-def test_planning(benchmark, kind, count):
+def test_planning(benchmark, kind, count, monkeypatch):
+    monkeypatch.setattr(workload, "_work_done", 0)
     card = fs.Card.from_dict({"version": 1, "name": "long", "items": LONG_CARDS[kind](count)})
     frame = pl.DataFrame({"x": [99.0], "t": ["99"]})
     assert (
