@@ -12,6 +12,7 @@ from fastscore import engine, sources
 from fastscore.card import Card, Cards, as_cards
 from fastscore.card.model import CasesItem, ConditionItem
 from fastscore.errors import CardError, DataError, naming_file
+from fastscore.fitting.counting.streaming import batches
 from fastscore.plan import Bin, Plan, bins_of, plan_card
 from fastscore.sources import Data, ReadOptions
 from fastscore.sources.text import originals
@@ -88,7 +89,7 @@ def _count(card: Card, parts: sources.Scans) -> tuple[dict[str, int], Counts, se
     for path, part in parts.items():
         with naming_file(path):
             wanted = engine.coded(card, part, work=work).select(pl.selectors.matches("^(unscored$|band$|bin_)"))
-        for batch in wanted.collect_batches(maintain_order=False):
+        for batch in batches(wanted):
             bands.update(batch["band"].unique() if card.bands else ())
             outcomes["rows"] += batch.height
             for cause, rows in batch["unscored"].value_counts().iter_rows():

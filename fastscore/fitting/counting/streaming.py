@@ -1,7 +1,11 @@
 """Adding up batches of coded rows, by subgroup and by bin, in memory that does not grow with the rows."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from math import prod
+from queue import Empty, Queue
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -15,11 +19,36 @@ Measure = Floats | None
 """A number for each row. None stands for all ones, which need not be built or multiplied."""
 
 BATCH_ROWS = 200_000
+_AHEAD = 2
 _PACK_CELLS = 8192
 
 
 def batches(lazy: pl.LazyFrame) -> Iterator[pl.DataFrame]:
-    return (batch for batch in lazy.collect_batches(chunk_size=BATCH_ROWS, engine="streaming") if batch.height)
+    """The query runs ahead, and stops with the caller. `collect_batches` would go on, and abort an exiting Python."""
+    ready, stopped = Queue[pl.DataFrame | None](_AHEAD), Event()
+
+    def hand_over(batch: pl.DataFrame) -> bool:
+        ready.put(batch)
+        return stopped.is_set()
+
+    def run() -> None:
+        try:
+            lazy.sink_batches(hand_over, chunk_size=BATCH_ROWS, engine="streaming")
+        finally:
+            ready.put(None)
+
+    with ThreadPoolExecutor(1) as pool:
+        query = pool.submit(run)
+        try:
+            while (batch := ready.get()) is not None:
+                if batch.height:
+                    yield batch
+        finally:
+            stopped.set()
+            while not query.done():
+                with suppress(Empty):
+                    ready.get(timeout=0.001)  # makes room for what is still on its way
+    query.result()
 
 
 def floats(column: pl.Series) -> Floats:

@@ -1,8 +1,11 @@
 """A grid as a Polars source, which reads and converts only the columns that the query uses."""
 
+import atexit
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from threading import Event
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -17,6 +20,18 @@ from fastscore.sources.text.needs import Need
 from fastscore.sources.text.numbers import Notation, Numbers
 
 ORIGINAL = "__as_written__:"
+
+
+@contextmanager
+def _awaited_at_exit() -> Iterator[None]:
+    """After Ctrl-C, Polars' thread still finishes its block here. Python would abort if it exited meanwhile."""
+    done = Event()
+    wait = atexit.register(lambda: done.wait(timeout=1))
+    try:
+        yield
+    finally:
+        atexit.unregister(wait)
+        done.set()
 
 
 @dataclass(frozen=True)
@@ -40,13 +55,14 @@ class Stream:
         def source(
             columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
         ) -> Iterator[pl.DataFrame]:
-            for frame in self._frames(columns or list(schema), typed):
-                if limit is not None:
-                    frame = frame.head(limit)
-                    limit -= frame.height
-                yield frame if predicate is None else frame.filter(predicate)
-                if limit == 0:
-                    return
+            with _awaited_at_exit():
+                for frame in self._frames(columns or list(schema), typed):
+                    if limit is not None:
+                        frame = frame.head(limit)
+                        limit -= frame.height
+                    yield frame if predicate is None else frame.filter(predicate)
+                    if limit == 0:
+                        return
 
         return register_io_source(source, schema=schema, is_pure=True)
 
