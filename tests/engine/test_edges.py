@@ -157,3 +157,14 @@ def test_a_zero_has_no_sign(rows):
     rounded = "items: {x: {}}\ntotal: {method: sum, round: 1}"
     assert repr(scores(rounded, x=[-0.01] * rows)) == repr(scores("items: {x: {weight: -1}}", x=[0] * rows))
     assert repr(scores(rounded, x=[-0.01] * rows)) == repr([0.0] * rows)
+
+
+def test_the_deepest_expression():
+    assert scores(f"items: {{x: {{value: x{' / x * x' * 59}}}}}", x=[2.0, 0.0]) == [2.0, None]
+
+
+@pytest.mark.parametrize("keep", [None, []])
+def test_a_card_that_reads_no_column_scores_every_row(keep, tmp_path):
+    card = card_from("items: {a: {when: \"'a' < 'b'\"}}\nbands: {cuts: [1], labels: [low, high]}")
+    fs.run(card, pl.DataFrame({"x": [1, 2, 3]}), tmp_path / "out.parquet", keep=keep)
+    assert pl.read_parquet(tmp_path / "out.parquet").select("score", "band").rows() == [(1, "high")] * 3
