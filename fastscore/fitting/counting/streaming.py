@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cached_property
 from math import prod
 from queue import Empty, Queue
 from threading import Event
@@ -88,11 +89,11 @@ class BinSums:
 
     def __init__(self, sizes: Mapping[str, int]) -> None:
         self.sizes = sizes
-        self.sums: dict[str, dict[str, Floats]] = {column: {} for column in sizes}
+        self._tables: dict[tuple[tuple[str, ...], str], Floats] = {}  # of some columns and a measure
 
     def add(self, batch: pl.DataFrame, group: Codes | None, groups: int, measures: Mapping[str, Measure]) -> None:
         # Several columns share one key, so one pass over the rows serves them all: each is a margin of the table.
-        for pack in self._packs(groups):
+        for pack in map(tuple, self._packs(groups)):
             shape = (groups, *(self.sizes[column] for column in pack))
             narrow = np.min_scalar_type(prod(shape))
             keys = np.zeros(batch.height, narrow) if group is None else group.astype(narrow)
@@ -100,9 +101,17 @@ class BinSums:
                 keys *= self.sizes[column]
                 keys += batch[column].to_numpy().astype(narrow, copy=False)
             for name, table in sums_by(keys, prod(shape), measures).items():
-                for place, column in enumerate(pack, 1):
-                    margin = np.einsum("gabc->gb", table.reshape(groups, prod(shape[1:place]), shape[place], -1))
-                    self.sums[column][name] = add_groups(self.sums[column].get(name), margin.copy())
+                self._tables[pack, name] = add_groups(self._tables.get((pack, name)), table.reshape(shape).copy())
+
+    @cached_property
+    def sums(self) -> dict[str, dict[str, Floats]]:
+        """Once every batch is in."""
+        sums: dict[str, dict[str, Floats]] = {column: {} for column in self.sizes}
+        for (pack, name), table in sorted(self._tables.items(), key=lambda entry: len(entry[1])):
+            for axis, column in enumerate(pack, 1):
+                margin = table.sum(axis=tuple(other for other in range(1, table.ndim) if other != axis))
+                sums[column][name] = add_groups(sums[column].get(name), margin)
+        return sums
 
     def _packs(self, groups: int) -> Iterator[list[str]]:
         pack: list[str] = []
