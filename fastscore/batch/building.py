@@ -100,7 +100,7 @@ class Build:
                 self.progress(done, whole)
 
         finished([])
-        job = replace(self.job, work=self.job.work or Workload(sources.rough_rows(files)))
+        job = replace(self.job, workload=self.job.workload or Workload(sources.rough_rows(files)))
         work = partial(score_unit, job, layout, self._sink(layout, whole_output=len(units) == 1))
         run_units(work, units, finished, self.cluster)
         return pieces

@@ -21,7 +21,7 @@ class Job:
     # Out of the repr, which Dask logs when a task fails: it may hold credentials.
     read: ReadOptions = field(repr=False)
     frame: pl.LazyFrame | None = field(default=None, repr=False)  # the whole input, if it is already open
-    work: engine.Workload | None = None
+    workload: engine.Workload | None = None
 
     @property
     def needed(self) -> list[str]:
@@ -44,5 +44,5 @@ class Job:
         keep = [name for name in schema if name not in written.values()] if self.keep is None else self.keep
         kept = list(dict.fromkeys([*keep, *(name for name in keys if name in schema)]))
         return engine.scored(
-            self.cards, lazy, self.extras, kept, written, decoded=files[0].kind == "text", work=self.work
+            self.cards, lazy, self.extras, kept, written, decoded=files[0].kind == "text", work=self.workload
         )

@@ -63,10 +63,8 @@ def run(
 
     if sources.is_frame(data):
         scans = sources.scans(data, job.cards, job.keep or ())
-        job, files = (
-            replace(job, frame=scans[FRAME], work=Workload(scans.rows)),
-            [SourceFile(FRAME, 0, "", kind="text")],
-        )
+        job = replace(job, frame=scans[FRAME], workload=Workload(scans.rows))
+        files = [SourceFile(FRAME, 0, "", kind="text")]
     else:
         files = sources.list_files(inputs, **read)
         overlap.check_files(out, inputs, (file.path for file in files))
