@@ -73,7 +73,7 @@ class Sink:
         return written
 
     def _stream_csv(self, rows: pl.LazyFrame, path: str) -> int:
-        """CSV has no footer to ask, so its rows are counted on their way to the writer."""
+        """The rows are counted, and their formulas defused, on their way to the writer."""
         heights = []
 
         def counted_and_safe(batch: pl.DataFrame) -> pl.DataFrame:

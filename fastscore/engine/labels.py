@@ -6,11 +6,15 @@ from dataclasses import replace
 import polars as pl
 
 from fastscore.plan.build import integer_type, is_null, null_where
-from fastscore.plan.nodes import Case, Const, Fold, Node, Pick, Steps, Type, Value
+from fastscore.plan.nodes import TEXT, Case, Const, Fold, Node, Pick, Steps, Type, Value
 
 
-def numbered(node: Node, *, as_enum: bool) -> Node:
-    """The same choice among constant texts, with a number in between that a kernel can compute."""
+def numbered(outputs: Mapping[str, Node], *, as_enum: bool) -> dict[str, Node]:
+    """The same outputs, with a number that a kernel can compute behind each choice among constant texts."""
+    return {name: _numbered(node, as_enum) if node.type == TEXT else node for name, node in outputs.items()}
+
+
+def _numbered(node: Node, as_enum: bool) -> Node:
     labels = sorted({str(text) for text in _texts(node) if text is not None})
     type = pl.Enum(labels) if as_enum else node.type
     if isinstance(node, Const | Pick):

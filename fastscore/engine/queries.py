@@ -17,7 +17,6 @@ from fastscore.engine.translate import column, unsigned_zero
 from fastscore.engine.workload import Workload
 from fastscore.errors import ColumnError, UsageError
 from fastscore.plan import plan_card
-from fastscore.plan.nodes import TEXT
 
 
 @dataclass(frozen=True)
@@ -87,9 +86,7 @@ def coded(
     """
     schema = frame.collect_schema()
     plan = plan_card(card, schema)
-    outputs = {
-        name: numbered(node, as_enum=True) if node.type == TEXT else node for name, node in plan.outputs().items()
-    }
+    outputs = numbered(plan.outputs(), as_enum=True)
     outputs |= {"score_bin": plan.bin} | {f"bin_{item.name}": item.bin for item in plan.items}
     outputs |= {f"points_{item.name}": item.points for item in plan.items if item.name in points}
     if clash := [name for name in keep if name in outputs]:

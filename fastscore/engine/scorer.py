@@ -17,7 +17,7 @@ from fastscore.engine.tally import Tally
 from fastscore.errors import UsageError
 from fastscore.plan import Plan, plan_card
 from fastscore.plan.build import FALSE, any_of
-from fastscore.plan.nodes import TEXT, Node, Type
+from fastscore.plan.nodes import Node, Type
 
 Place = tuple[str, str | None, str]  # of a count: the card, the item or None for whole rows, and what is counted
 
@@ -55,7 +55,7 @@ class Scorer:
         plans = [plan_card(card, schema) for card in request.cards]
         outputs = _outputs(plans, request.extras)
         if request.counted:
-            outputs |= {name: numbered(node, as_enum=True) for name, node in outputs.items() if node.type == TEXT}
+            outputs = numbered(outputs, as_enum=True)
         self._names = [card.name for card in request.cards]
         counted = [pair for plan in plans for pair in _counted(plan)] if request.counted else []
         flags = {test: f"{HIDDEN}flag {index}" for index, test in enumerate(dict(counted))}

@@ -14,7 +14,7 @@ from fastscore.engine.kernel.translate import translate_all
 from fastscore.engine.labels import numbered
 from fastscore.engine.program import HIDDEN, Program, Watch
 from fastscore.engine.translate import column
-from fastscore.plan.nodes import TEXT, Node
+from fastscore.plan.nodes import Node
 
 _MOST_GUESSES = 2  # of which inputs hold nulls; the next kernel expects them in all
 
@@ -23,7 +23,7 @@ class KernelProgram:
     """Takes and gives what a `Program` does, if it `can_run`."""
 
     def __init__(self, outputs: Mapping[str, Node], flags: Mapping[str, Node], hash_from: float) -> None:
-        outputs = {name: numbered(node, as_enum=False) if node.type == TEXT else node for name, node in outputs.items()}
+        outputs = numbered(outputs, as_enum=False)
         given, made = divide(outputs.values(), flags.values(), hash_from)
         self.can_run = bool(given and made) and is_allowed()
         self._given = {f"{HIDDEN}given {index}": node for index, node in enumerate(given)}
