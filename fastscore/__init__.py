@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from fastscore.errors import CardError, DataError, FastscoreError, GateError, UsageError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from fastscore.batch import run as run

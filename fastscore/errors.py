@@ -1,6 +1,6 @@
 """The errors that users meet. Each message names the place, the cause and the remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -40,3 +40,11 @@ def naming_file(place: str) -> Iterator[None]:
         yield
     except ColumnError as error:
         raise DataError(f"{place}: {error}") from None
+
+
+def listed(things: Sequence[str], most: int, separator: str = ", ") -> str:
+    """The first few, and how many more there are."""
+    shown = separator.join(things[:most])
+    if len(things) <= most:
+        return shown
+    return f"{shown}{separator if separator.startswith(chr(10)) else ' '}and {len(things) - most:,} more"

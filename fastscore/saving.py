@@ -1,7 +1,9 @@
-"""Writing a card, a query or a page."""
+"""Writing files that survive a power cut, and that no more people can read than could before."""
 
+import os
 import shutil
 import uuid
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
@@ -11,6 +13,28 @@ from fastscore.errors import DataError, UsageError
 def refuse_existing(path: str | PathLike[str], *, overwrite: bool) -> None:
     if Path(path).expanduser().exists() and not overwrite:
         raise UsageError(f"{path} exists; add --overwrite to replace it, or choose another name with -o")
+
+
+def flush(path: str | PathLike[str]) -> None:
+    """Wait until a file's bytes, or a folder's names, are on the disk."""
+    if os.name == "nt" and Path(path).is_dir():  # Windows cannot open a folder
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def copy_access(old: Path, new: Path) -> None:
+    """Give a replacement the group, mode and access lists of what it replaces, if that exists."""
+    if not old.exists():
+        return
+    times = new.stat()
+    with suppress(PermissionError, AttributeError):  # not our group, or Windows
+        os.chown(new, -1, old.stat().st_gid)
+    shutil.copystat(old, new)
+    os.utime(new, ns=(times.st_atime_ns, times.st_mtime_ns))
 
 
 def write_file(path: str | PathLike[str], content: bytes, *, overwrite: bool) -> None:
@@ -23,9 +47,10 @@ def write_file(path: str | PathLike[str], content: bytes, *, overwrite: bool) ->
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content)
-            if target.exists():
-                shutil.copymode(target, draft)
+            with draft.open("wb") as file:
+                copy_access(target, draft)
+                file.write(content)
+            flush(draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

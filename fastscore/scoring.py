@@ -43,14 +43,12 @@ def score(
         table = frame if isinstance(frame, pl.DataFrame) else sources.as_lazy(frame).collect()
         return _collected(query(table.lazy(), keep, decoded=True, work=Workload(table.height)), table.height)
     if not sources.is_frame(frame):
-        from fastscore.sources.text import originals
-
-        parts, scans = {}, sources.scans(frame, cards, keep or (), **read)
+        parts, scans = {}, sources.Scans(frame, sources.Wanted(cards, keep or (), rest=keep is None), read)
         work = Workload(scans.rows)
         for path, scan in scans.items():
             with naming_file(path):
-                parts[path] = query(scan, keep, originals=originals(scan.collect_schema()), work=work)
-        with sources.reading(frame, **read):
+                parts[path] = query(scan, keep, originals=sources.originals(scan.collect_schema()), work=work)
+        with scans.reading():
             return pl.concat(_in_one_schema(parts)).collect()
 
     # Only what the cards read is converted, so the other columns come back untouched.

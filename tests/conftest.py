@@ -16,6 +16,14 @@ def shared():
     return SHARED
 
 
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from tests.exchange.engines import spark_session
+
+    with spark_session(tmp_path_factory.mktemp("spark")) as session:
+        yield session
+
+
 @pytest.fixture(autouse=True)
 def use(monkeypatch):
     """Each test starts as a new process does. `use("polars")` or `use("kernel")` then chooses what computes."""

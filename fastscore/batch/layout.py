@@ -1,6 +1,6 @@
 """The output's columns and folders, settled from all the inputs before any row is read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -28,7 +28,9 @@ class Layout:
         return rows.select(widened(name, found.get(name), dtype) for name, dtype in wanted.items())
 
 
-def layout_of(job: Job, files: Sequence[SourceFile], out: str, file_format: str | None) -> Layout:
+def layout_of(
+    job: Job, files: Sequence[SourceFile], out: str, file_format: str | None, storable: Callable[[pl.Schema], pl.Schema]
+) -> Layout:
     """Plan the cards against each distinct schema, so that any fault is found now."""
     keys = [] if file_format else list(job.partition_by or _shared_keys(files))
     schemas = {}
@@ -52,7 +54,7 @@ def layout_of(job: Job, files: Sequence[SourceFile], out: str, file_format: str 
     if file_format in ("csv", "xlsx"):
         _check_flat(columns, file_format)
     named = _keys_named_by(out, keys, files)
-    return Layout(pl.Schema(columns), pl.Schema({name: whole[name] for name in keys if name not in named}))
+    return Layout(storable(pl.Schema(columns)), pl.Schema({name: whole[name] for name in keys if name not in named}))
 
 
 def _firsts(files: Sequence[SourceFile]) -> list[SourceFile]:

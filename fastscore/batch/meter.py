@@ -18,21 +18,21 @@ _NEARLY = 0.9
 
 
 class Meter:
-    """Once it has been shown every batch of the unit, it has the `rows` and the flags' `sums` of each share."""
+    """Once it has been shown every batch of the unit, it has the `rows` and the flags' `sums` of each piece."""
 
     def __init__(self, unit: Unit, nearly_done: Callable[[], None] | None = None) -> None:
-        self.rows = [0] * len(unit.shares)
-        self.sums: list[Counter[str]] = [Counter() for _ in unit.shares]
+        self.rows = [0] * len(unit.pieces)
+        self.sums: list[Counter[str]] = [Counter() for _ in unit.pieces]
         self._unit, self._nearly_done = unit, nearly_done
         self._most_rows = _NEARLY * sum(file.rows or math.inf for file in unit.files)
         self._lock = Lock()
 
     def count(self, batch: pl.DataFrame, sums: Sums) -> None:
-        first = 0 if self._unit.shared or batch.is_empty() else batch[ROW][0]
-        for share, start, length in self._unit.runs(first, batch.height):
+        first = 0 if self._unit.one_piece or batch.is_empty() else batch[ROW][0]
+        for piece, start, length in self._unit.runs(first, batch.height):
             found = sums(start, length)
             with self._lock:
-                self.rows[share] += length
-                self.sums[share].update(found)
+                self.rows[piece] += length
+                self.sums[piece].update(found)
         if self._nearly_done and sum(self.rows) >= self._most_rows:
             self._nearly_done()

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
 from pathlib import Path
 
 from fastscore.errors import UsageError
+from fastscore.sources.local import link_follower
 
 
 def resolved(path: str) -> str:
@@ -30,13 +30,7 @@ def check_files(out: str, inputs: Sequence[str], files: Iterable[str]) -> None:
         return
     target = resolved(out) + "/"
     roots = tuple(f"{spell(given)}/" for given in inputs for spell in (os.path.abspath, os.path.realpath))
-
-    @cache
-    def followed(path: str) -> str:
-        """`realpath`, which asks about each folder once, however many files lie under it."""
-        folder, _, name = path.rpartition("/")
-        is_plain = folder and name not in ("", ".", "..") and not os.path.islink(path)  # noqa: PTH114 (Path is slow)
-        return f"{followed(folder).rstrip('/')}/{name}" if is_plain else os.path.realpath(path)
+    followed = link_follower()
 
     def clashes(path: str) -> bool:
         real = followed(path) + "/"

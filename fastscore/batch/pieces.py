@@ -1,30 +1,22 @@
-"""A piece is finished work: some input files, and the output files that hold exactly their rows."""
+"""A piece is finished work: some input files, and the parts that hold exactly their rows."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from fastscore.batch import hive
-from fastscore.batch.destinations.protocol import Part
 from fastscore.engine import Tally
 from fastscore.sources import SourceFile
+from fastscore.sources.files import Entry
 
 
-class Input(NamedTuple):
-    path: str
-    size: int
-    stamp: str
+class Part(NamedTuple):
+    """One data file of the output."""
 
-    @classmethod
-    def of(cls, file: SourceFile) -> Self:
-        return cls(file.path, file.size, file.stamp)
-
-
-class Written(NamedTuple):
     name: str  # in staging or, once published, under OUT
-    partition: dict[str, str | None]
+    partition: dict[str, str | None]  # the keys that its folders spell; the file itself does not hold them
     rows: int
     size: int = 0
     empty_keys: int = 0  # rows whose key was empty text, which Hive's folders cannot tell from null
@@ -32,26 +24,30 @@ class Written(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    inputs: tuple[Input, ...]
-    outputs: tuple[Written, ...]
+    inputs: tuple[Entry, ...]
+    parts: tuple[Part, ...]
     counts: Tally
     published: bool = False
 
     @property
     def rows(self) -> int:
-        return sum(output.rows for output in self.outputs)
+        return sum(part.rows for part in self.parts)
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "inputs": [entry._asdict() for entry in self.inputs],
-            "outputs": [entry._asdict() for entry in self.outputs],
+            "outputs": [part._asdict() for part in self.parts],
             "counts": self.counts,
         }
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any], *, published: bool) -> Self:
-        inputs = tuple(Input(**entry) for entry in fields["inputs"])
-        return cls(inputs, tuple(Written(**entry) for entry in fields["outputs"]), fields["counts"], published)
+        inputs = tuple(Entry(**entry) for entry in fields["inputs"])
+        return cls(inputs, tuple(Part(**entry) for entry in fields["outputs"]), fields["counts"], published)
+
+
+def entry_of(file: SourceFile) -> Entry:
+    return Entry(file.path, file.size, file.stamp)
 
 
 def as_note(recipe: str, pieces: Iterable[Piece]) -> str:
@@ -68,12 +64,12 @@ def from_notes(recipe: str, notes: Iterable[str], staged: Mapping[str, int]) -> 
             continue
         if note["recipe"] == recipe:
             pieces += [Piece.from_dict(fields, published=False) for fields in note["pieces"]]
-    return [piece for piece in pieces if all(output.name in staged for output in piece.outputs)]
+    return [piece for piece in pieces if all(staged.get(part.name) == part.size for part in piece.parts)]
 
 
 def reusable(pieces: Iterable[Piece], files: Sequence[SourceFile]) -> list[Piece]:
     """The pieces whose inputs are unchanged and still neighbours. No input is in two of them."""
-    inputs = tuple(map(Input.of, files))
+    inputs = tuple(map(entry_of, files))
     by_first = {piece.inputs[0]: piece for piece in pieces}
     found = []
     index = 0
@@ -87,28 +83,32 @@ def reusable(pieces: Iterable[Piece], files: Sequence[SourceFile]) -> list[Piece
     return found
 
 
-def place(
-    pieces: Sequence[Piece], recipe: str, staged: Mapping[str, int], one_name: str | None
-) -> tuple[list[Piece], list[Part]]:
-    """Name each output so that names sort in row order: the pieces as published, and the parts to commit.
+def without_split_compaction(pieces: Sequence[Piece], compacted: Collection[str]) -> list[Piece]:
+    """Parts that a compaction has merged can stay only all together."""
+    if {part.name for piece in pieces for part in piece.parts}.issuperset(compacted):
+        return list(pieces)
+    return [piece for piece in pieces if not any(part.name in compacted for part in piece.parts)]
+
+
+def new_names(pieces: Sequence[Piece], recipe: str) -> dict[str, str]:
+    """Each part's name under OUT, by its present one. Names sort in row order.
 
     A name also tells what its part was made from. So a reader that listed the old output and opens its files after
     the swap finds the same rows or no file, and never other rows.
     """
     taken: dict[str, int] = {}
-    digits = max(5, len(str(sum(len(piece.outputs) for piece in pieces))))
-    placed, parts = [], []
+    digits = max(5, len(str(sum(len(piece.parts) for piece in pieces))))
+    names = {}
     for piece in pieces:
-        outputs = []
         # A frame and standard input have no stamp, but a staged name is as good.
-        origin = [recipe, piece.inputs, [file.rows if piece.inputs[0].stamp else file.name for file in piece.outputs]]
+        origin = [recipe, piece.inputs, [part.rows if piece.inputs[0].stamp else part.name for part in piece.parts]]
         tag = hashlib.sha256(repr(origin).encode()).hexdigest()[:10]
-        for output in piece.outputs:
-            folder = hive.folder_of(output.partition)
+        for part in piece.parts:
+            folder = hive.folder_of(part.partition)
             taken[folder] = number = taken.get(folder, -1) + 1
-            name = one_name or f"{folder}/part-{number:0{digits}}.{tag}.parquet".lstrip("/")
-            size = output.size if piece.published else staged[output.name]
-            outputs.append(output._replace(name=name, size=size))
-            parts.append(Part(name, output.name, piece.published, output.partition, output.rows, size))
-        placed.append(replace(piece, outputs=tuple(outputs), published=True))
-    return placed, parts
+            names[part.name] = f"{folder}/part-{number:0{digits}}.{tag}.parquet".lstrip("/")
+    return names
+
+
+def with_parts(piece: Piece, parts: Iterable[Part]) -> Piece:
+    return replace(piece, parts=tuple(parts))

@@ -1,24 +1,73 @@
-"""The record that each output carries, and what it lets a later run do with that output."""
+"""The record that each output carries: what was asked for, and the pieces that it was made of."""
 
 import hashlib
 import json
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 from fastscore import __version__
-from fastscore.batch.destinations.protocol import Existing
 from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout
 from fastscore.batch.overlap import resolved
-from fastscore.batch.pieces import Piece
+from fastscore.batch.pieces import Part, Piece
+from fastscore.card import Card
 from fastscore.engine import total
-from fastscore.errors import UsageError
 
 FORMAT = 1
+KEY = "fastscore"  # under which a footer or a commit holds it
 
 Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Record:
+    fields: Fields
+
+    @classmethod
+    def parse(cls, text: str | bytes | None) -> Self | None:
+        try:
+            fields = json.loads(text or "")
+        except ValueError:
+            return None
+        return cls(fields) if isinstance(fields, dict) and "format" in fields else None
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        return [Piece.from_dict(fields, published=True) for fields in self.fields["pieces"]]
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        return {part.name: part for piece in self.pieces for part in piece.parts}
+
+    def stamp_of(self, part: str) -> str | None:
+        return self.fields.get("stamps", {}).get(part)  # type: ignore[no-any-return]
+
+    @property
+    def rows(self) -> int:
+        return sum(piece.rows for piece in self.pieces)
+
+    def counts_of(self, card: Card) -> Fields | None:
+        """Those of the card that had these rules, under any name."""
+        names = [entry["name"] for entry in self.fields["cards"] if entry["hash"] == card.rules_hash]
+        return self.fields["counts"].get(names[0]) if names else None
+
+    def difference(self, request: Fields, *, of_cards: bool = True) -> str | None:
+        """How the request differs from the one that made this output."""
+        old = self.fields
+        if of_cards and old["cards"] != request["cards"]:
+            was, now = (", ".join(f"{c['name']} {c['hash'][:12]}" for c in of["cards"]) for of in (old, request))
+            return f"it was scored with another card ({was}; now {now})"
+        if old["input"] != request["input"]:
+            return f"it was scored from another INPUT ({', '.join(old['input'][:3]) or 'a frame'})"
+        for name in {**old["options"], **request["options"]}:
+            was, now = old["options"].get(name), request["options"].get(name)
+            if was != now:
+                return f"it was written with other options (--{name.replace('_', '-')} was {was!r}; now {now!r})"
+        return None
 
 
 def request_of(job: Job, inputs: Sequence[str]) -> Fields:
@@ -39,8 +88,8 @@ def recipe_of(request: Fields, layout: Layout) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def write(request: Fields, recipe: str, pieces: Sequence[Piece]) -> str:
-    first = next(output for piece in pieces for output in piece.outputs)
+def write(request: Fields, recipe: str, pieces: Sequence[Piece], stamps: Mapping[str, str]) -> str:
+    first = next(part for piece in pieces for part in piece.parts)
     record = {
         "format": FORMAT,
         "version": __version__,
@@ -50,48 +99,6 @@ def write(request: Fields, recipe: str, pieces: Sequence[Piece]) -> str:
         "folder": posixpath.dirname(first.name),
         "counts": total(piece.counts for piece in pieces),
         "pieces": [piece.to_dict() for piece in pieces],
+        "stamps": stamps,
     }
     return json.dumps(record, separators=(",", ":"))
-
-
-def admit(
-    out: str, existing: Existing | None, request: Fields, *, one_file: bool, overwrite: bool, incremental: bool
-) -> Fields | None:
-    """Refuse an OUT that this run may not replace. Return its record if the run is to build on it."""
-    if existing is None:
-        return None
-    if not one_file and existing.files and existing.record is None:
-        raise UsageError(
-            f"{out} exists, and fastscore did not write it, so not even --overwrite replaces it. "
-            "Choose another OUT, or remove this one."
-        )
-    if not (overwrite or incremental):
-        update = "" if one_file else ", or --incremental to bring it up to date"
-        raise UsageError(f"{out} exists. Pass --overwrite to replace it{update}.")
-    if overwrite or existing.record is None:
-        return None
-    record: Fields = json.loads(existing.record)
-    if difference := _difference(record, request):
-        raise UsageError(f"--incremental cannot update {out}: {difference}. Pass --overwrite in its place, once.")
-    return record
-
-
-def intact(record: Fields, existing: Existing) -> list[Piece]:
-    """The record's pieces whose files are all still there, at their sizes."""
-    pieces = [Piece.from_dict(fields, published=True) for fields in record["pieces"]]
-    return [piece for piece in pieces if all(existing.files.get(file.name) == file.size for file in piece.outputs)]
-
-
-def _difference(record: Fields, request: Fields) -> str | None:
-    if record["format"] != FORMAT:
-        return f"its record has format {record['format']}, and this version reads format {FORMAT}"
-    if record["cards"] != request["cards"]:
-        old, new = (", ".join(f"{c['name']} {c['hash'][:12]}" for c in of["cards"]) for of in (record, request))
-        return f"it was scored with another card ({old}; now {new})"
-    if record["input"] != request["input"]:
-        return f"it was scored from another INPUT ({', '.join(record['input'][:3]) or 'a frame'})"
-    for name in {**record["options"], **request["options"]}:
-        old, new = record["options"].get(name), request["options"].get(name)
-        if old != new:
-            return f"it was written with other options (--{name.replace('_', '-')} was {old!r}; now {new!r})"
-    return None

@@ -4,17 +4,20 @@ import io
 import os
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import polars as pl
 
-from fastscore.batch.destinations.marker import BLANK_RECORD
-from fastscore.batch.pieces import Written
+from fastscore.batch.pieces import Part
 from fastscore.batch.workbook import write_workbook
-from fastscore.sources.stores import polars_access
-from fastscore.sources.text import spreadsheet_safe
+from fastscore.saving import flush
+from fastscore.sources.files import is_url
+from fastscore.sources.stores import PARALLEL_REQUESTS, polars_access
+from fastscore.sources.systems import system_of
+from fastscore.sources.text.output import spreadsheet_safe
 
 PARQUET: dict[str, Any] = {"compression": "snappy", "statistics": True}
 _FEW_COLUMNS, _LONG_GROUP = 8, 250_000  # narrow rows are written faster in longer row groups than Polars' own
@@ -29,19 +32,19 @@ class Sink:
     schema: pl.Schema
     file_format: str | None = None  # set when the one file written is all of OUT
 
-    def stream(self, rows: pl.LazyFrame) -> Written:
+    def stream(self, rows: pl.LazyFrame) -> Part:
         """Write a file, and find out how many rows it took."""
         name = _new_name()
         path = f"{self.folder}/{name}"
         if self.file_format == "csv":
-            return Written(name, {}, self._stream_csv(rows, path))
+            return self.finished(name, self._stream_csv(rows, path))
         if self.file_format == "xlsx":
-            return Written(name, {}, write_workbook(rows, path))
-        metadata = _footer(*self.schema.items()) | (BLANK_RECORD if self.file_format else {})
+            return self.finished(name, write_workbook(rows, path))
+        metadata = _footer(*self.schema.items())
         group = _LONG_GROUP if len(self.schema) <= _FEW_COLUMNS else None
-        return Written(name, {}, self._sink_parquet(rows, path, metadata=metadata, row_group_size=group)[name])
+        return self.finished(name, self._sink_parquet(rows, path, metadata=metadata, row_group_size=group)[name])
 
-    def write_each(self, frames: Sequence[pl.DataFrame]) -> list[Written]:
+    def write_each(self, frames: Sequence[pl.DataFrame]) -> list[Part]:
         """A file for each frame, from one query: a query apiece would cost more than a small file's rows."""
         if not frames:
             return []
@@ -56,7 +59,16 @@ class Sink:
         )
         numbered = pl.concat(frames, rechunk=True).with_columns(numbers.explode().alias(_FILE))
         rows = self._sink_parquet(numbered.lazy(), target, metadata=_footer(*self.schema.items()))
-        return [Written(name, {}, rows[name]) for name in names]
+        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+            return list(pool.map(self.finished, names, [rows[name] for name in names]))
+
+    def finished(self, name: str, rows: int) -> Part:
+        """A file counts as written only once a power cut could not lose it."""
+        path = f"{self.folder}/{name}"
+        if not is_url(path):
+            flush(path)
+        entry = system_of(path, self.storage_options).file(path)
+        return Part(name, {}, rows, entry.size if entry else -1)
 
     def scan(self, *names: str) -> pl.LazyFrame:
         paths = [f"{self.folder}/{name}" for name in names]

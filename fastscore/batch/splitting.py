@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from fastscore.batch import hive
-from fastscore.batch.pieces import Written
+from fastscore.batch.pieces import Part
 from fastscore.batch.sinks import Sink
 from fastscore.batch.units import Unit
 
@@ -16,10 +16,10 @@ _VIEW_BYTES = 16  # what a text value costs beyond its bytes, which `estimated_s
 
 
 class Splitter:
-    """Takes a unit's batches in order. `written` lists the files of each of its shares, in that order."""
+    """Takes a unit's batches in order. `parts` lists those of each of its pieces, in that order."""
 
     def __init__(self, sink: Sink, unit: Unit, keys: Sequence[str]) -> None:
-        self.written: list[list[Written]] = [[] for _ in unit.shares]
+        self.parts: list[list[Part]] = [[] for _ in unit.pieces]
         self._sink, self._unit, self._keys = sink, unit, list(keys)
         self._batches: list[pl.DataFrame] = []
         self._bytes = self._flushed = 0
@@ -36,15 +36,15 @@ class Splitter:
         frame = pl.concat(self._batches)
         groups = list(self._groups(frame))
         self._batches, self._bytes, self._flushed = [], 0, self._flushed + frame.height
-        files = self._sink.write_each([rows for _, _, rows in groups])
-        for (share, group, _), file in zip(groups, files, strict=True):
-            self.written[share].append(group._replace(name=file.name, rows=file.rows))
+        parts = self._sink.write_each([rows for _, _, rows in groups])
+        for (piece, group, _), part in zip(groups, parts, strict=True):
+            self.parts[piece].append(group._replace(name=part.name, rows=part.rows, size=part.size))
 
-    def _groups(self, frame: pl.DataFrame) -> Iterator[tuple[int, Written, pl.DataFrame]]:
-        for share, start, length in self._unit.runs(self._flushed, frame.height):
+    def _groups(self, frame: pl.DataFrame) -> Iterator[tuple[int, Part, pl.DataFrame]]:
+        for piece, start, length in self._unit.runs(self._flushed, frame.height):
             rows = frame.slice(start, length)
             if not self._keys:
-                yield share, Written("", {}, 0), rows
+                yield piece, Part("", {}, 0), rows
                 continue
             keys = rows[self._keys]
             # Spark refuses a folder named `key=`, so empty text goes with null, as Spark and Hive write it.
@@ -53,4 +53,4 @@ class Splitter:
             for values, group in rows.partition_by(self._keys, as_dict=True, include_key=False).items():
                 partition = dict(zip(self._keys, values, strict=True))
                 hive.folder_of(partition)  # refuse a bad value now, not after all the work
-                yield share, Written("", partition, 0, empty_keys=int(group.drop_in_place(_EMPTY).sum())), group
+                yield piece, Part("", partition, 0, empty_keys=int(group.drop_in_place(_EMPTY).sum())), group

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastscore.batch.pieces import Piece
 from fastscore.card import Card
-from fastscore.engine import Tally, total
+from fastscore.engine import total
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,8 @@ class Summary:
 def summarise(
     out: str, cards: Sequence[Card], pieces: Sequence[Piece], reused: int, removed: int, seconds: float
 ) -> Summary:
-    counts = _counts_of(cards, total(piece.counts for piece in pieces))
+    tally = total(piece.counts for piece in pieces)
+    counts = {card.name: card_counts(card, tally.get(card.name, {})) for card in cards}
     files = sum(len(piece.inputs) for piece in pieces)
     return Summary(
         out=out,
@@ -65,7 +66,7 @@ def summarise(
         invalid=sum(card.invalid for card in counts.values()),
         other=sum(card.other for card in counts.values()),
         cards=counts,
-        empty_keys=sum(output.empty_keys for piece in pieces for output in piece.outputs),
+        empty_keys=sum(part.empty_keys for piece in pieces for part in piece.parts),
         files=files,
         files_scored=files - reused,
         files_reused=reused,
@@ -74,11 +75,7 @@ def summarise(
     )
 
 
-def _counts_of(cards: Sequence[Card], tally: Tally) -> dict[str, Counts]:
-    """Each card's counts, with the zeros put back."""
-    counts = {}
-    for card in cards:
-        found = tally.get(card.name, {})
-        items = {item: ItemCounts(**found.get("items", {}).get(item, {})) for item in card.items}
-        counts[card.name] = Counts(**found | {"items": items})
-    return counts
+def card_counts(card: Card, found: Mapping[str, Any]) -> Counts:
+    """One card's part of a tally, with the zeros put back."""
+    items = {item: ItemCounts(**found.get("items", {}).get(item, {})) for item in card.items}
+    return Counts(**{**found, "items": items})

@@ -21,37 +21,37 @@ MOST_BYTES = 128 << 20
 @dataclass(frozen=True)
 class Unit:
     files: tuple[SourceFile, ...]
-    shared: bool  # whether its files' rows may share output files, and so be reused only all together
+    one_piece: bool  # whether its files' rows may share parts, and so be reused only all together
 
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files)
 
     @property
-    def shares(self) -> list[tuple[SourceFile, ...]]:
+    def pieces(self) -> list[tuple[SourceFile, ...]]:
         """The files of each piece that the unit makes."""
-        return [self.files] if self.shared else [(file,) for file in self.files]
+        return [self.files] if self.one_piece else [(file,) for file in self.files]
 
     @cached_property
     def _ends(self) -> list[int]:
-        return [] if self.shared else list(accumulate(file.rows or 0 for file in self.files[:-1]))
+        return [] if self.one_piece else list(accumulate(file.rows or 0 for file in self.files[:-1]))
 
     def runs(self, first: int, count: int) -> Iterator[tuple[int, int, int]]:
-        """The share, start and length of each run among `count` rows, which follow the unit's `first` rows."""
+        """The piece, start and length of each run among `count` rows, which follow the unit's `first` rows."""
         start = 0
         while start < count:
-            share = bisect_right(self._ends, first + start)
-            end = min(self._ends[share] - first, count) if share < len(self._ends) else count
-            yield share, start, end - start
+            piece = bisect_right(self._ends, first + start)
+            end = min(self._ends[piece] - first, count) if piece < len(self._ends) else count
+            yield piece, start, end - start
             start = end
 
 
 def units_of(files: Sequence[SourceFile], *, one_file: bool, repartitioned: bool, incremental: bool) -> list[Unit]:
     """A host of tiny outputs is slow to write and to read, so files share theirs unless reuse was asked for."""
     if one_file:
-        return [Unit(tuple(run), shared=True) for run in sources.runs(files)]
+        return [Unit(tuple(run), one_piece=True) for run in sources.runs(files)]
     if repartitioned and not incremental:
-        return [Unit(batch, shared=True) for run in sources.runs(files) for batch in _batches(run)]
+        return [Unit(batch, one_piece=True) for run in sources.runs(files) for batch in _batches(run)]
     may_share = not incremental and len(files) > MOST_FILES
     if not may_share:  # each file has its own output, so files of one schema need not be neighbours
         schemas: dict[int, str] = {}

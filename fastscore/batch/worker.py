@@ -1,13 +1,13 @@
 """Scoring one unit. The same function runs on a local thread and on a Dask worker."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
+from fastscore import sources
 from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout
 from fastscore.batch.meter import Meter
-from fastscore.batch.pieces import Input, Piece, Written
+from fastscore.batch.pieces import Part, Piece, entry_of, with_parts
 from fastscore.batch.sinks import Sink
 from fastscore.batch.splitting import Splitter
 from fastscore.batch.units import ROW, Unit
@@ -21,37 +21,37 @@ def score_unit(
 ) -> list[Piece]:
     """Write the unit's rows to staging and count them, in one pass over its files."""
     lazy = job.scan(unit.files)
-    scored = job.scored(lazy if unit.shared else lazy.with_row_index(ROW), unit.files, [*job.partition_by, ROW])
+    scored = job.scored(lazy if unit.one_piece else lazy.with_row_index(ROW), unit.files, [*job.partition_by, ROW])
     meter = Meter(unit, nearly_done)
     rows = layout.conform(scored.rows(meter.count), scored.schema, job.partition_by)
-    with job.reading(unit.files):
-        if unit.shared and not job.partition_by:
+    with sources.reading(unit.files, job.wanted, job.read):
+        if unit.one_piece and not job.partition_by:
             written = [[sink.stream(rows)]]
         else:
             splitter = Splitter(sink, unit, job.partition_by)
             rows.sink_batches(splitter.add, engine="streaming")
             splitter.flush()
-            written = splitter.written
+            written = splitter.parts
     tallies = map(scored.tally, meter.rows, meter.sums)
-    return list(map(partial(_piece, job, layout), unit.shares, written, tallies))
+    return list(map(partial(_piece, job, layout), unit.pieces, written, tallies))
 
 
 def merge(pieces: Sequence[Piece], parts: Sink, whole: Sink) -> Piece:
     """Join staged pieces into the one file of OUT."""
-    rows = parts.scan(*(output.name for piece in pieces for output in piece.outputs))
+    rows = parts.scan(*(part.name for piece in pieces for part in piece.parts))
     inputs = tuple(entry for piece in pieces for entry in piece.inputs)
     merged = Piece(inputs, (whole.stream(rows),), total(piece.counts for piece in pieces))
     _check_rows([], merged.rows, merged.counts)
     return merged
 
 
-def _piece(job: Job, layout: Layout, files: Sequence[SourceFile], outputs: Sequence[Written], counts: Tally) -> Piece:
-    piece = Piece(tuple(map(Input.of, files)), tuple(outputs), counts)
+def _piece(job: Job, layout: Layout, files: Sequence[SourceFile], parts: Sequence[Part], counts: Tally) -> Piece:
+    piece = Piece(tuple(map(entry_of, files)), tuple(parts), counts)
     _check_rows(files, piece.rows, counts)
     if job.partition_by or not layout.keys:
         return piece
     partition = {name: dict(files[0].keys)[name] for name in layout.keys}
-    return replace(piece, outputs=tuple(output._replace(partition=partition) for output in outputs))
+    return with_parts(piece, (part._replace(partition=partition) for part in parts))
 
 
 def _check_rows(files: Sequence[SourceFile], written: int, counts: Tally) -> None:

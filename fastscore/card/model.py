@@ -132,6 +132,14 @@ class Card(Part):
         """Whether the card was fitted, and its rules have changed since."""
         return self.fit is not None and self.fit.rules_hash not in (None, self.rules_hash)
 
+    @property
+    def training_counts(self) -> Mapping[str, Any] | None:
+        """The fit's counts, unless the bins have been edited since."""
+        if self.fit is None or not self.fit.counts:
+            return None
+        is_current = self.rules_hash == self.fit.rules_hash or self.score_hash == self.fit.counts.get("score_hash")
+        return self.fit.counts if is_current else None
+
     def __hash__(self) -> int:
         return hash((self.name, tuple(self.items)))
 

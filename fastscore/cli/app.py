@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import logging
 import pkgutil
 import sys
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,7 @@ from typer.core import TyperArgument, TyperCommand
 
 import fastscore
 from fastscore.cli import commands
+from fastscore.cli.output import print_message
 
 _ORDER = ("demo", "check", "show", "run", "fit", "evaluate", "compare", "drift", "export", "import")
 
@@ -22,6 +24,14 @@ class _Command(TyperCommand):
         """Arguments as their metavars spell them. Typer would add braces and a second pair of brackets."""
         arguments = [param for param in self.params if isinstance(param, TyperArgument)]
         return ["[OPTIONS]", *(argument.metavar or str(argument.name).upper() for argument in arguments)]
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print_message(f"Note: {record.getMessage()}")
+
+
+_MESSAGES = _Messages(logging.WARNING)
 
 
 def command_modules() -> dict[str, str]:
@@ -89,10 +99,9 @@ def main() -> None:
 def invoke(args: Sequence[str]) -> None:
     # Building only the command that was asked for keeps start-up short.
     app = build_app([name for name in args[:1] if name in command_modules()])
+    logging.getLogger("fastscore").addHandler(_MESSAGES)
     try:
         app(list(args), prog_name="fastscore")
     except fastscore.FastscoreError as error:
-        from fastscore.cli.output import print_message
-
         print_message(f"Error: {error}")
         sys.exit(error.exit_status)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 
 import polars as pl
 
 from fastscore.card import Card, CardLike, as_card
+from fastscore.card.absence import absence
 from fastscore.engine.computation import Computation
 from fastscore.engine.labels import numbered
 from fastscore.engine.program import Watch, inline
@@ -120,9 +120,8 @@ def invalid_values(
 def kept_names(names: Collection[str], keep: Sequence[str] | None, outputs: Collection[str]) -> list[str]:
     """The columns that go before the outputs: all of them, or those in `keep`."""
     kept = list(names if keep is None else dict.fromkeys(keep))
-    if absent := [name for name in kept if name not in names]:
-        choices = ", ".join(map(str, islice(names, 30)))
-        raise ColumnError(f"the data has no column {absent[0]!r} to keep; choose among {choices}")
+    if fault := absence("the data", names, kept):
+        raise ColumnError(fault)
     if clash := [name for name in kept if name in outputs]:
         raise UsageError(
             f"the data already has a column {clash[0]!r}; name the new columns apart with --prefix, "

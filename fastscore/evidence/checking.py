@@ -15,7 +15,6 @@ from fastscore.errors import CardError, DataError, naming_file
 from fastscore.fitting.counting.streaming import batches
 from fastscore.plan import Bin, Plan, bins_of, plan_card
 from fastscore.sources import Data, ReadOptions
-from fastscore.sources.text import originals
 
 _MOST_NAMED = 5
 _MOST_SEARCHED = 20  # Finding an item's invalid values takes another pass over the data.
@@ -51,8 +50,7 @@ def check(card: Cards, data: Data | None = None, **read: Unpack[ReadOptions]) ->
         summaries.append({"card": each.name, "items": len(each.items), "columns": list(each.columns)})
         flags += [(each.name, *flag) for flag in _card_flags(each)]
     if data is not None:
-        parts = sources.scans(data, cards, **read)
-        with sources.reading(data, **read):
+        with sources.Scans(data, sources.Wanted(cards), read).reading() as parts:
             for each, summary in zip(cards, summaries, strict=True):
                 outcomes, counts, bands = _count(each, parts)
                 summary |= outcomes
@@ -148,7 +146,7 @@ def _idle(card: Card, name: str, bins: list[tuple[Bin, int]]) -> Iterator[Flag]:
 def _culprits(card: Card, name: str, parts: Mapping[str, pl.LazyFrame]) -> str:
     found: Counter[tuple[str, str]] = Counter()
     for part in parts.values():
-        values = engine.invalid_values(card, name, part, originals=originals(part.collect_schema()))
+        values = engine.invalid_values(card, name, part, originals=sources.originals(part.collect_schema()))
         for column, value, rows in values.iter_rows():
             found[column, value] += rows
     return ", ".join(f"{column} = {value!r} ({rows:,})" for (column, value), rows in found.most_common(_MOST_NAMED))

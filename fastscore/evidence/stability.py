@@ -70,11 +70,11 @@ def drift(
     card = as_card(card)
     if max_psi is not None and not 0 <= max_psi < float("inf"):
         raise UsageError(f"--max-psi must be a number of 0 or more, such as 0.25, not {max_psi}.")
-    frames = sources.scans(data, [card], [] if by is None else [by], **read)
+    frames = sources.Scans(data, sources.Wanted([card], [] if by is None else [by]), read)
     counts = _stored_counts(card) if reference is None else _reference_counts(card, reference, read)
     layouts = [_Layout(variable, variable.entry(counts)) for variable in variables_of(card)]
     groups = Subgroups(by, MOST_PARTITIONS)
-    with sources.reading(data, **read):
+    with frames.reading():
         found = _count(card, frames, layouts, groups)
 
     overall = [(layout, rows.sum(axis=0, keepdims=True)) for layout, rows in zip(layouts, found, strict=True)]
@@ -175,9 +175,8 @@ def _count(card: Card, frames: sources.Scans, layouts: list[_Layout], groups: Su
 
 def _reference_counts(card: Card, reference: Data, read: ReadOptions) -> Mapping[str, Any]:
     # `where` picks the partitions under test; the reference is read whole.
-    read = read | {"where": None}
-    with sources.reading(reference, **read):
-        counts = training_counts(card, sources.scans(reference, [card], **read))
+    with sources.Scans(reference, sources.Wanted([card]), read | {"where": None}).reading() as frames:
+        counts = training_counts(card, frames)
     if not counts["rows"]:
         raise DataError("The reference has no rows. Give --reference the data to compare with.")
     return counts
@@ -187,7 +186,7 @@ def _stored_counts(card: Card) -> Mapping[str, Any]:
     remedy = "Give the data to compare with as --reference, or fit the card again."
     if card.fit is None or not card.fit.counts:
         raise UsageError(f"Card {card.name!r} holds no training counts. Give the data to compare with as --reference.")
-    if card.rules_hash != card.fit.rules_hash and card.score_hash != card.fit.counts.get("score_hash"):
+    if card.training_counts is None:
         raise CardError(
             f"Card {card.name!r} was edited after it was fitted, so its training counts are stale. {remedy}"
         )

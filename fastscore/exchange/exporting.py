@@ -10,6 +10,7 @@ import polars as pl
 
 from fastscore import __version__, sources
 from fastscore.card import Card, CardLike, as_card
+from fastscore.card.absence import absence
 from fastscore.errors import DataError, UsageError
 from fastscore.exchange.column_types import as_schema, assumed_types, assumptions, named_types
 from fastscore.exchange.pmml.writing.scorecard import scorecard
@@ -83,8 +84,8 @@ def export(
     if to == "pmml":
         text = scorecard(plan, reasons=reasons, notes=notes)
     else:
-        if schema is not None and (absent := [name for name in keep or () if name not in schema]):
-            raise DataError(f"the data has no column {absent[0]!r} to keep; correct --keep")
+        if schema is not None and (fault := absence("the data", schema, keep or ())):
+            raise DataError(fault)
         if keep is None and schema is None:
             notes.append("Only the card's columns are selected; name others, such as a key, with --keep.")
         spelling = dialect_named(dialect or "duckdb")
@@ -108,7 +109,7 @@ def _planned(card: Card, schema: Schema | None, types: Mapping[str, str]) -> tup
 
 
 def _schema_of(data: "Data", card: Card, keep: Sequence[str], read: ReadOptions) -> Schema:
-    return sources.scan(data, [card], keep, **read).collect_schema()
+    return sources.scan(data, [card], keep, read).collect_schema()
 
 
 def _refuse_to_replace(inputs: list[Any], outputs: list[Any]) -> None:
@@ -121,7 +122,7 @@ def _refuse_to_replace(inputs: list[Any], outputs: list[Any]) -> None:
 
 def _proof_file(plan: Plan, reasons: int, keep: Schema, suffix: str) -> bytes:
     from fastscore.exchange.proof_rows import proof_rows
-    from fastscore.sources.text import spreadsheet_safe
+    from fastscore.sources.text.output import spreadsheet_safe
 
     if suffix not in (".parquet", ".csv"):
         raise UsageError("--test-rows takes a file that ends in .parquet or .csv")

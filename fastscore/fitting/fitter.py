@@ -138,7 +138,7 @@ def _recorded(card: Card, method: str, sample: Sample, draft: Draft, settings: E
         "settings": {key: value for key, value in (settings | draft.settings).items() if value is not None},
         "items": draft.statistics,
         "left_out": sample.left_out | draft.left_out,
-        "counts": training_counts(card, sources.scans(sample.frame)) if counts else None,
+        "counts": training_counts(card, sources.Scans(sample.frame)) if counts else None,
         "rules_hash": card.rules_hash,
     }
     return card.model_copy(update={"fit": record})

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
 import polars as pl
 
 from fastscore.card import Card
+from fastscore.card.absence import absence
 from fastscore.card.model import Input
 from fastscore.errors import DataError
 from fastscore.plan.build import FALSE, any_of, cast, equals, is_in, is_null, negate, null_where, surely, unless
@@ -67,8 +67,8 @@ class Columns:
     def __init__(self, card: Card, schema: Mapping[str, Type]) -> None:
         self.card, self.schema = card, schema
         self._readings: dict[tuple[str, bool], Reading] = {}
-        if absent := [column for column in card.columns if column not in schema]:
-            raise DataError(_absence(card, absent, schema))
+        if fault := absence(f"the data for card {card.name!r}", schema, card.columns):
+            raise DataError(fault)
 
     def type_of(self, name: str) -> Type:
         type = self.schema[name]
@@ -124,14 +124,3 @@ class Columns:
         missing = surely(any_of(*absent)) if parse else any_of(*absent)
         invalid = unless(any_of(*faulty), missing)
         return Reading(subject, stored, value, missing, invalid, text, null_where_missing=len(absent) == 1)
-
-
-def _absence(card: Card, absent: list[str], schema: Mapping[str, Type]) -> str:
-    spare = {name.casefold(): name for name in schema if name not in card.columns}
-
-    def named(column: str) -> str:
-        close = get_close_matches(column.casefold(), spare, n=1, cutoff=0.75)
-        return repr(column) + (f" (did you mean {spare[close[0]]!r}?)" if close else "")
-
-    listed = ", ".join(map(named, absent[:20])) + (f" and {len(absent) - 20} more" if len(absent) > 20 else "")
-    return f"the data has no column {listed}, which card {card.name!r} reads; add or rename it, or change the card"

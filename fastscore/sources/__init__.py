@@ -5,35 +5,34 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastscore.sources.checks import check_options as check_options
-    from fastscore.sources.failures import reading as reading
     from fastscore.sources.files import Paths as Paths
     from fastscore.sources.files import SourceFile as SourceFile
+    from fastscore.sources.files import Wanted as Wanted
+    from fastscore.sources.files import originals as originals
     from fastscore.sources.files import rough_rows as rough_rows
-    from fastscore.sources.footers import describe as describe
-    from fastscore.sources.footers import require_columns as require_columns
     from fastscore.sources.frames import Data as Data
     from fastscore.sources.frames import as_lazy as as_lazy
     from fastscore.sources.frames import is_frame as is_frame
     from fastscore.sources.listing import list_files as list_files
     from fastscore.sources.options import ReadOptions as ReadOptions
     from fastscore.sources.scanning import Scans as Scans
+    from fastscore.sources.scanning import describe as describe
+    from fastscore.sources.scanning import files_of as files_of
+    from fastscore.sources.scanning import reading as reading
     from fastscore.sources.scanning import runs as runs
     from fastscore.sources.scanning import scan as scan
     from fastscore.sources.scanning import scan_files as scan_files
-    from fastscore.sources.scanning import scans as scans
     from fastscore.sources.widening import widen as widen
     from fastscore.sources.widening import widened as widened
 
 # Names load on first use, because `--help` reads the options and must not pay for Polars.
 _NAMES = {
     "checks": ("check_options",),
-    "failures": ("reading",),
-    "files": ("Paths", "SourceFile", "rough_rows"),
-    "footers": ("describe", "require_columns"),
+    "files": ("Paths", "SourceFile", "Wanted", "originals", "rough_rows"),
     "frames": ("Data", "as_lazy", "is_frame"),
     "listing": ("list_files",),
     "options": ("ReadOptions",),
-    "scanning": ("Scans", "runs", "scan", "scan_files", "scans"),
+    "scanning": ("Scans", "describe", "files_of", "reading", "runs", "scan", "scan_files"),
     "widening": ("widen", "widened"),
 }
 

@@ -1,6 +1,6 @@
 """Refusing the keywords that a call would otherwise ignore."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, cast
 
 from fastscore.card.part import suggestion
@@ -9,6 +9,7 @@ from fastscore.sources.files import Paths
 from fastscore.sources.frames import Data, is_frame
 from fastscore.sources.listing import list_files
 from fastscore.sources.options import ReadOptions, flag_of
+from fastscore.sources.text import Text
 
 _FORMS = {"html": "; write a page with fs.to_html(result, path)", "json": "; call fs.to_json(result)"}
 # The others only say how to find the table in a file. Without these two, the numbers would be other numbers.
@@ -18,7 +19,7 @@ _CHANGE_VALUES = {
 }
 
 
-def check_options(function: Callable[..., Any], read: Mapping[str, Any], *inputs: Data | None) -> None:
+def check_options(function: Callable[..., Any], read: ReadOptions, *inputs: Data | None) -> None:
     """`read` is what the function's `**read` caught, and `inputs` all that those options could apply to."""
     for key in read:
         if key not in ReadOptions.__annotations__:
@@ -28,5 +29,5 @@ def check_options(function: Callable[..., Any], read: Mapping[str, Any], *inputs
     if read.get("where") and not paths:
         raise UsageError("--where chooses the partitions of a lake; filter a frame before you pass it")
     for key, remedy in _CHANGE_VALUES.items():
-        if read.get(key) and not any(file.kind == "text" for data in paths for file in list_files(data, **read)):
+        if read.get(key) and not any(file.format == Text() for data in paths for file in list_files(data, read)):
             raise UsageError(f"{flag_of(key)} is for CSV, Excel and JSON Lines files, and the data is none; {remedy}")

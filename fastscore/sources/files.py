@@ -1,21 +1,27 @@
-"""What is known about one input file."""
+"""What is known about one input file, and what is asked of the place that holds it and of its format."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from fastscore.card import Card
+    from fastscore.parquet.footer import Stored
+    from fastscore.sources.options import ReadOptions
+    from fastscore.sources.outline import Outline
+
 Paths: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 Keys: TypeAlias = tuple[tuple[str, str | None], ...]
-Kind: TypeAlias = Literal["parquet", "text", "delta", "delta table"]
 
 STDIN = "-"
 FRAME = "The frame"  # stands in messages where a file's path would
+ORIGINAL = "__as_written__:"  # starts the name of a hidden column that holds another as its file spelt it
 _ROW_BYTES = 200
 
 
@@ -28,7 +34,7 @@ class Entry(NamedTuple):
 
 
 class FileSystem(Protocol):
-    """What a listing asks of a disk or a bucket."""
+    """A disk or a bucket."""
 
     def file(self, path: str) -> Entry | None: ...
 
@@ -46,6 +52,44 @@ class FileSystem(Protocol):
     def glob(self, folder: str, pattern: str) -> list[Entry]:
         """Every file that is not hidden and that matches, or lies in a folder that does."""
 
+    def content(self, path: str) -> bytes: ...
+
+    def open(self, path: str, size: int) -> AbstractContextManager[Stored]: ...
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a caller reads. Every file must have the cards' columns and `columns`."""
+
+    cards: Sequence[Card] = ()
+    columns: Collection[str] = ()
+    typed: Collection[str] | Literal["all"] = ()
+    """Hive keys, and the columns of a text file that no card reads, stay text unless they are named here."""
+    rest: bool = False
+    """Whether all the other columns are read too."""
+
+    @property
+    def needed(self) -> list[str]:
+        return list(dict.fromkeys([*(name for card in self.cards for name in card.columns), *self.columns]))
+
+    @property
+    def decoded(self) -> Collection[str] | None:
+        """None stands for all."""
+        return None if self.rest else set(self.needed)
+
+
+class Format(Protocol):
+    """How files are read. Neighbours with equal formats and schemas may share a scan."""
+
+    is_table: ClassVar[bool]
+    """Whether a log lists the files, and gives their partition keys types."""
+
+    def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
+        """The same files, with as much as can be known without reading their rows."""
+
+    def scan(self, files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl.LazyFrame:
+        """The stored columns of described files, then their keys."""
+
 
 @dataclass(frozen=True, slots=True)
 class SourceFile:
@@ -55,18 +99,25 @@ class SourceFile:
     """An absolute path, a URL, or `-`."""
     size: int
     stamp: str
-    """Changes whenever the content does."""
+    """Changes whenever the rows do."""
+    format: Format
     keys: Keys = ()
     """The Hive keys, outermost first, as the folders spell them."""
-    kind: Kind = "parquet"
-    """`delta` is a live file of a Delta table; `delta table` is a table whose files cannot be read apart."""
     schema: pl.Schema | None = None
-    """The stored columns, or the table's. `describe` fills it and `rows`, except for text."""
+    """This and the rest are known of a described Parquet file."""
     rows: int | None = None
+    outline: Outline | None = None
+    stored_names: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The file's own name for each column that its table calls by another."""
 
     @property
     def key_names(self) -> tuple[str, ...]:
         return tuple(name for name, _ in self.keys)
+
+
+def originals(schema: Iterable[str]) -> dict[str, str]:
+    """The columns that were respelled for a card, each with the hidden column that holds it as written."""
+    return {name.removeprefix(ORIGINAL): name for name in schema if name.startswith(ORIGINAL)}
 
 
 def rough_rows(files: Iterable[SourceFile]) -> int:
@@ -76,3 +127,7 @@ def rough_rows(files: Iterable[SourceFile]) -> int:
 
 def is_url(path: str) -> bool:
     return "://" in path
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]

@@ -2,13 +2,15 @@
 
 import os
 import sys
-from collections.abc import Collection, Sequence
-from typing import Any, Protocol, TypeAlias, cast
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, TypeAlias, cast
 
 import polars as pl
 
 from fastscore.errors import DataError, UsageError
-from fastscore.sources.files import Paths
+from fastscore.sources.files import FRAME, Paths, SourceFile, Wanted
+from fastscore.sources.options import ReadOptions
 
 
 class ArrowStream(Protocol):
@@ -18,6 +20,26 @@ class ArrowStream(Protocol):
 
 
 Data: TypeAlias = pl.DataFrame | pl.LazyFrame | ArrowStream | Paths
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    """The format of rows that are a LazyFrame already."""
+
+    rows: pl.LazyFrame
+    is_table: ClassVar[bool] = False
+
+    def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
+        return files
+
+    def scan(self, files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl.LazyFrame:
+        return self.rows
+
+
+def frame_as_file(frame: Any) -> SourceFile:
+    lazy = as_lazy(frame)
+    rows = None if isinstance(frame, pl.LazyFrame) else lazy.select(pl.len()).collect().item()
+    return SourceFile(FRAME, 0, "", Opened(lazy), rows=rows)
 
 
 def is_frame(data: object) -> bool:

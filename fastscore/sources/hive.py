@@ -3,6 +3,8 @@
 from functools import lru_cache
 from urllib.parse import unquote
 
+import polars as pl
+
 from fastscore.errors import DataError
 from fastscore.sources.files import Keys, SourceFile
 
@@ -37,6 +39,11 @@ def polars_reads_keys(file: SourceFile) -> bool:
         and all(f"/{name}=" in file.path and value != NULL for name, value in file.keys)
         and keys_of(file.path.rpartition("/")[0], "") == file.keys  # a Delta table's keys come from its log
     )
+
+
+def with_keys(frame: pl.LazyFrame, keys: Keys) -> pl.LazyFrame:
+    """The folder's spelling replaces a stored column of the same name, as in Spark."""
+    return frame.with_columns(pl.lit(value, pl.String).alias(name) for name, value in keys) if keys else frame
 
 
 def _is_key(part: str) -> bool:

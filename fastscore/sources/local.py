@@ -1,9 +1,13 @@
-"""Listing local files. Paths stay strings, since making a Path of each costs more than listing it."""
+"""Listing and reading local files. Paths stay strings, since making a Path of each costs more than listing it."""
 
 import glob
 import os
-from collections.abc import Iterator
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 from fastscore.errors import DataError
 from fastscore.sources.files import Entry
@@ -14,8 +18,11 @@ class LocalFiles:
     """The local file system, as a listing sees it."""
 
     def file(self, path: str) -> Entry | None:
-        place = Path(path)
-        return _entry(path, place.stat()) if place.exists() and not place.is_dir() else None
+        try:
+            status = os.stat(path)  # noqa: PTH116
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return None if stat.S_ISDIR(status.st_mode) else _entry(path, status)
 
     def is_folder(self, path: str) -> bool:
         return Path(path or "/").is_dir()
@@ -36,6 +43,37 @@ class LocalFiles:
 
     def holds(self, folder: str, name: str) -> bool:
         return os.access(f"{folder}/{name}", os.F_OK)
+
+    def content(self, path: str) -> bytes:
+        return Path(path).read_bytes()
+
+    @contextmanager
+    def open(self, path: str, size: int) -> Iterator["LocalFile"]:
+        with open(path, "rb", buffering=0) as handle:  # noqa: PTH123
+            yield LocalFile(handle, size)
+
+
+class LocalFile:
+    block = 1 << 20  # stays in the processor's cache between a read and a write
+
+    def __init__(self, handle: BinaryIO, size: int) -> None:
+        self._handle, self.size = handle, size
+
+    def read(self, start: int, length: int) -> bytes:
+        self._handle.seek(start)
+        return self._handle.read(length)
+
+
+def link_follower() -> Callable[[str], str]:
+    """`realpath`, which asks about each folder once, however many files lie under it."""
+
+    @cache
+    def followed(path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        is_plain = folder and name not in ("", ".", "..") and not os.path.islink(path)  # noqa: PTH114
+        return f"{followed(folder).rstrip('/')}/{name}" if is_plain else os.path.realpath(path)
+
+    return followed
 
 
 def starts_as_parquet(path: str) -> bool:

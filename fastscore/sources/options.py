@@ -24,6 +24,9 @@ class ReadOptions(TypedDict, total=False):
     storage_options: Annotated[dict[str, str] | None, "Settings of an object store, as KEY=VALUE."]
 
 
+DEFAULTS = ReadOptions()
+
+
 def flag_of(key: str) -> str:
     """How the command line, and so every message, spells a keyword."""
     return f"--{key.replace('_', '-')}"

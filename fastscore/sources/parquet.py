@@ -1,80 +1,100 @@
-"""Scanning Parquet files of one schema, with their Hive keys as text."""
+"""Parquet files of one schema, with their Hive keys as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, ClassVar
 
 import polars as pl
-from polars.io.plugins import register_io_source
 
-from fastscore.sources.files import Keys, SourceFile
-from fastscore.sources.hive import polars_reads_keys
+from fastscore.parquet import checksums
+from fastscore.sources import arrow_parquet
+from fastscore.sources.failures import READ_ERRORS, unreadable
+from fastscore.sources.files import SourceFile, Wanted
+from fastscore.sources.hive import polars_reads_keys, with_keys
 from fastscore.sources.options import ReadOptions
+from fastscore.sources.outline import outlines
+from fastscore.sources.plugin import scan_batches
 from fastscore.sources.stores import polars_access
-
-# A table's schema can move on after a file was written.
-_EVOLVED: dict[str, Any] = {
-    "missing_columns": "insert",
-    "extra_columns": "ignore",
-    "cast_options": pl.ScanCastOptions(
-        integer_cast="upcast",
-        float_cast="upcast",
-        datetime_cast=("nanosecond-downcast", "convert-timezone"),
-        missing_struct_fields="insert",
-        categorical_to_string="allow",
-    ),
-}
-
+from fastscore.sources.systems import open_stored
 
 # Polars works through each file by itself, and below about this many rows its cost per step outweighs the work.
 _SMALL_FILE_ROWS = 20_000
 _FEW_FILES = 16
 _BATCH_ROWS = 100_000
+LARGEST_GROUP = 256 << 20  # decoded bytes; Polars holds several whole row groups at a time
 
 
-def scan_parquet(files: Sequence[SourceFile], read: ReadOptions) -> pl.LazyFrame:
-    rows = _scan_with_keys(files, read)
-    return _in_large_batches(rows) if _are_small(files) else rows
+@dataclass(frozen=True)
+class Parquet:
+    is_table: ClassVar[bool] = False
+
+    def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
+        for file, outline in zip(files, outlines(files, read), strict=True):
+            yield replace(file, schema=outline.schema, rows=outline.rows, outline=outline)
+
+    def scan(self, files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl.LazyFrame:
+        return scan_parquet(files, pl.Schema(files[0].schema), wanted.decoded, read)
 
 
-def _are_small(files: Sequence[SourceFile]) -> bool:
-    return len(files) > _FEW_FILES and sum(file.rows or 0 for file in files) < _SMALL_FILE_ROWS * len(files)
-
-
-def _in_large_batches(rows: pl.LazyFrame) -> pl.LazyFrame:
-    def source(
-        columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
-    ) -> Iterator[pl.DataFrame]:
-        wanted = rows if limit is None else rows.head(limit)
-        wanted = wanted if predicate is None else wanted.filter(predicate)
-        wanted = wanted.select(pl.selectors.by_name(columns)) if columns else wanted
-        return (batch.rechunk() for batch in wanted.collect_batches(chunk_size=_BATCH_ROWS))
-
-    return register_io_source(source, schema=rows.collect_schema(), is_pure=True)
-
-
-def _scan_with_keys(files: Sequence[SourceFile], read: ReadOptions) -> pl.LazyFrame:
+def scan_parquet(
+    files: Sequence[SourceFile], schema: pl.Schema, decoded: Collection[str] | None, read: ReadOptions, **casts: Any
+) -> pl.LazyFrame:
     """No expression touches a stored column here, so text reaches the engine still dictionary-coded."""
-    first = files[0]
-    stored = first.schema or pl.Schema()
-    if first.keys and not any(name in stored for name in first.key_names) and all(map(polars_reads_keys, files)):
-        return scan_stored(files, read, first.key_names)
-    partitions = groupby(files, key=lambda file: file.keys)
-    return pl.concat([with_keys(scan_stored(list(group), read), keys) for keys, group in partitions])
+    keys = files[0].key_names
+    if any(_needs_arrow(file, decoded, read) for file in files):
+        return scan_batches(partial(_arrow_batches, files, schema, read), schema | dict.fromkeys(keys, pl.String()))
+    scan = partial(pl.scan_parquet, glob=False, schema=schema, **casts)
+    scan = partial(scan, **polars_access(files[0].path, read.get("storage_options")))
+    if keys and not any(name in schema for name in keys) and all(map(polars_reads_keys, files)):
+        rows = scan([file.path for file in files], hive_partitioning=True, hive_schema=dict.fromkeys(keys, pl.String))
+    else:
+        rows = pl.concat(
+            with_keys(scan([file.path for file in group], hive_partitioning=False), partition)
+            for partition, group in groupby(files, key=lambda file: file.keys)
+        )
+    are_small = len(files) > _FEW_FILES and sum(file.rows or 0 for file in files) < _SMALL_FILE_ROWS * len(files)
+    return scan_batches(partial(_large_batches, rows), rows.collect_schema()) if are_small else rows
 
 
-def scan_stored(files: Sequence[SourceFile], read: ReadOptions, keys: Sequence[str] = ()) -> pl.LazyFrame:
-    return pl.scan_parquet(
-        [file.path for file in files],
-        glob=False,
-        schema=files[0].schema,
-        hive_partitioning=bool(keys),
-        hive_schema=dict.fromkeys(keys, pl.String) or None,
-        **polars_access(files[0].path, read.get("storage_options")),
-        **(_EVOLVED if files[0].kind == "delta" else {}),
-    )
+def verify_checksums(file: SourceFile, columns: Collection[str] | None, read: ReadOptions) -> None:
+    try:
+        with open_stored(file.path, file.size, read.get("storage_options")) as stored:
+            checksums.verify(stored, columns)
+    except READ_ERRORS as error:
+        raise unreadable(file, error, read) from None
 
 
-def with_keys(frame: pl.LazyFrame, keys: Keys) -> pl.LazyFrame:
-    """The folder's spelling replaces a stored column of the same name, as in Spark."""
-    return frame.with_columns(pl.lit(value, pl.String).alias(name) for name, value in keys) if keys else frame
+def _needs_arrow(file: SourceFile, decoded: Collection[str] | None, read: ReadOptions) -> bool:
+    assert file.outline
+    if file.outline.by_arrow or file.outline.largest_group <= LARGEST_GROUP:
+        return file.outline.by_arrow
+    with open_stored(file.path, file.size, read.get("storage_options")) as stored:
+        return any(size > LARGEST_GROUP for _, size in arrow_parquet.group_sizes(stored, decoded))
+
+
+def _large_batches(rows: pl.LazyFrame, columns: list[str]) -> Iterator[pl.DataFrame]:
+    wanted = rows.select(pl.selectors.by_name(columns))
+    return (batch.rechunk() for batch in wanted.collect_batches(chunk_size=_BATCH_ROWS))
+
+
+def _arrow_batches(
+    files: Sequence[SourceFile], schema: pl.Schema, read: ReadOptions, columns: list[str]
+) -> Iterator[pl.DataFrame]:
+    for file in files:
+        assert file.outline
+        own, keys = file.outline.schema, dict(file.keys)
+        present = [name for name in columns if name in own and name not in keys]
+        constants = [
+            pl.lit(keys.get(name), pl.String if name in keys else schema[name]).alias(name)
+            for name in columns
+            if name not in present
+        ]
+        try:
+            with open_stored(file.path, file.size, read.get("storage_options")) as stored:
+                for batch in arrow_parquet.batches(stored, present or own.names()[:1], file.outline.int96_unit):
+                    typed = (batch[name].cast(schema[name]) for name in present)
+                    yield batch.with_columns(*typed, *constants)[columns]
+        except READ_ERRORS as error:
+            raise unreadable(file, error, read) from None

@@ -1,14 +1,16 @@
 """Listing and fetching the objects of a bucket."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from fnmatch import fnmatchcase
 
 from fastscore.errors import DataError
-from fastscore.sources.files import Entry, SourceFile
-from fastscore.sources.names import is_folder_object, is_hidden
+from fastscore.sources.files import Entry
+from fastscore.sources.names import is_hidden
 from fastscore.sources.stores import StorageOptions, split, store_errors, store_of
 
-_USUAL_FOOTER = 64 * 1024
+_RANGE_BYTES = 4 << 20  # one connection is slow, so a long read takes several
 
 
 class RemoteFiles:
@@ -59,30 +61,47 @@ class RemoteFiles:
             )
             parts = entry.path[len(folder) + 1 :].split("/")
             self._folders.update("/".join([folder, *parts[:depth]]) for depth in range(1, len(parts)))
-            if not any(map(is_hidden, parts)) and not is_folder_object(entry.path, entry.size):
+            if parts != [""] and not any(map(is_hidden, parts)):
                 entries.append(entry)
         self._walked.append(f"{folder}/")
-        return entries
+        return [entry for entry in entries if not self._is_folder_object(entry)]
 
     def glob(self, folder: str, pattern: str) -> list[Entry]:
         wanted = pattern.split("/")
         return [entry for entry in self.walk(folder) if _matches(entry.path[len(folder) + 1 :].split("/"), wanted)]
 
-    def footer(self, file: SourceFile) -> bytes:
-        """The end of a Parquet file, with all of its footer."""
-        tail = self._tail(file, _USUAL_FOOTER)
-        length = int.from_bytes(tail[-8:-4], "little") + 8
-        return self._tail(file, length) if tail.endswith(b"PAR1") and len(tail) < length <= file.size else tail
-
     def content(self, path: str) -> bytes:
         with store_errors(path, "read", self._options):
             return bytes(self._store.get(split(path)[1]).bytes())
 
-    def _tail(self, file: SourceFile, length: int) -> bytes:
-        if file.size == 0:
+    def open(self, path: str, size: int) -> AbstractContextManager["RemoteFile"]:
+        return nullcontext(RemoteFile(path, size, self._options))
+
+    def _is_folder_object(self, entry: Entry) -> bool:
+        """Consoles leave an empty object for a folder. Listings drop its final slash, so that it looks like a file."""
+        if entry.size:
+            return False
+        return entry.path in self._folders or "=" in entry.path.rpartition("/")[2] or self.file(entry.path) is None
+
+
+class RemoteFile:
+    block = 8 * _RANGE_BYTES
+
+    def __init__(self, path: str, size: int, storage_options: StorageOptions) -> None:
+        self._path, self.size, self._options = path, size, storage_options
+
+    def read(self, start: int, length: int) -> bytes:
+        end = min(start + length, self.size)
+        starts = list(range(start, end, _RANGE_BYTES))
+        if not starts:
             return b""
-        with store_errors(file.path, "read", self._options):
-            return bytes(self._store.get_range(split(file.path)[1], start=max(file.size - length, 0), end=file.size))
+        with store_errors(self._path, "read", self._options):
+            store, key = store_of(self._path, self._options), split(self._path)[1]
+            if len(starts) == 1:
+                return bytes(store.get_range(key, start=start, end=end))
+            with ThreadPoolExecutor(len(starts)) as pool:
+                ends = [*starts[1:], end]
+                return b"".join(pool.map(lambda first, last: store.get_range(key, start=first, end=last), starts, ends))
 
 
 def _matches(parts: Sequence[str], pattern: Sequence[str]) -> bool:

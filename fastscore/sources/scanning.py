@@ -2,74 +2,90 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias, Unpack, cast
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import groupby
+from typing import TYPE_CHECKING, cast
 
 import polars as pl
 
-from fastscore.errors import DataError
-from fastscore.sources.delta import scan_live_files, scan_whole_table
-from fastscore.sources.files import FRAME, Paths, SourceFile, is_url, rough_rows
-from fastscore.sources.footers import absence, describe, require_columns
-from fastscore.sources.frames import Data, as_lazy, is_frame
+from fastscore.card.absence import absence
+from fastscore.errors import DataError, listed
+from fastscore.sources.failures import READ_ERRORS, unreadable
+from fastscore.sources.files import Paths, SourceFile, Wanted, is_url, rough_rows
+from fastscore.sources.frames import Data, frame_as_file, is_frame
 from fastscore.sources.listing import list_files
-from fastscore.sources.options import ReadOptions
-from fastscore.sources.parquet import scan_parquet, with_keys
-from fastscore.sources.remote import RemoteFiles
+from fastscore.sources.options import DEFAULTS, ReadOptions
+from fastscore.sources.parquet import verify_checksums
 
 if TYPE_CHECKING:
     from fastscore.card import Card
 
-Typed: TypeAlias = Collection[str] | Literal["all"]
+_FILES_NAMED = 5
 
 
 class Scans(dict[str, pl.LazyFrame]):
-    """Frames by the path that names each in messages. `rows` is roughly how many they hold, or 0 if none can tell."""
+    """`data` in order, as one frame for each run of files that share their types, under the first one's path."""
 
-    def __init__(self, frames: Mapping[str, pl.LazyFrame], rows: int) -> None:
-        super().__init__(frames)
-        self.rows = rows
+    def __init__(self, data: Data, wanted: Wanted = Wanted(), read: ReadOptions = DEFAULTS) -> None:
+        self._wanted, self._read = wanted, read
+        self._files = describe(files_of(data, read), wanted, read)
+        self.rows = rough_rows(self._files)
+        """Roughly how many they hold, or 0 if none can tell."""
+        numbers = [pl.selectors.by_name(name).cast(pl.Int64) for name in _whole_number_keys(self._files, wanted)]
+        for run in runs(self._files):
+            rows = scan_files(run, wanted, read)
+            self[run[0].path] = rows.with_columns(numbers) if numbers else rows
+
+    @contextmanager
+    def reading(self) -> Iterator[Scans]:
+        with reading(self._files, self._wanted, self._read):
+            yield self
+
+    def joined(self) -> pl.LazyFrame:
+        """One frame, whose types widen across files."""
+        parts = list(self.values())
+        if len(parts) == 1:
+            return parts[0]
+        try:
+            levels = pl.selectors.enum() | pl.selectors.categorical()  # each file may have its own
+            whole = pl.concat([part.with_columns(levels.cast(pl.String)) for part in parts], how="diagonal_relaxed")
+            whole.collect_schema()
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).partition("\n")[0]
+            raise DataError(f"The files disagree on a column's type: {cause}. Read them one kind at a time.") from None
+        return whole
 
 
 def scan(
-    data: Data, cards: Sequence[Card] = (), columns: Collection[str] = (), **read: Unpack[ReadOptions]
+    data: Data, cards: Sequence[Card] = (), columns: Collection[str] = (), read: ReadOptions = DEFAULTS
 ) -> pl.LazyFrame:
-    """All of `data` as one frame. Types widen across files, and text is typed by its content."""
-    parts = list(scans(data, cards, columns, typed="all", **read).values())
-    if len(parts) == 1:
-        return parts[0]
-    try:
-        levels = pl.selectors.enum() | pl.selectors.categorical()  # each file may have its own
-        whole = pl.concat([part.with_columns(levels.cast(pl.String)) for part in parts], how="diagonal_relaxed")
-        whole.collect_schema()
-    except pl.exceptions.PolarsError as error:
-        cause = str(error).partition("\n")[0]
-        raise DataError(f"The files disagree on a column's type: {cause}. Read them one kind at a time.") from None
-    return whole
+    """All of `data` as one frame, with text typed by its content."""
+    return Scans(data, Wanted(cards, columns, "all", rest=True), read).joined()
 
 
-def scans(
-    data: Data,
-    cards: Sequence[Card] = (),
-    columns: Collection[str] = (),
-    typed: Typed = (),
-    **read: Unpack[ReadOptions],
-) -> Scans:
-    """`data` in order, as one frame for each run of files that share their types, under the first one's path.
+def files_of(data: Data, read: ReadOptions) -> list[SourceFile]:
+    return [frame_as_file(data)] if is_frame(data) else list_files(cast(Paths, data), read)
 
-    Every file must have the cards' columns and `columns`. Hive keys, and the columns of a text file that no card
-    reads, stay text unless they are in `typed`.
-    """
-    needed = _needed(cards, columns)
-    if is_frame(data):
-        lazy = _checked(FRAME, as_lazy(data), needed)
-        return Scans({FRAME: lazy}, 0 if isinstance(data, pl.LazyFrame) else lazy.select(pl.len()).collect().item())
-    files = describe(list_files(cast(Paths, data), **read), **read)
-    require_columns(files, needed)
-    numbers = [pl.selectors.by_name(name).cast(pl.Int64) for name in _whole_number_keys(files, cards, typed)]
-    parts = {run[0].path: scan_files(run, cards, columns, typed, **read) for run in runs(files)}
-    typed_parts = {path: part.with_columns(numbers) for path, part in parts.items()} if numbers else parts
-    return Scans(typed_parts, rough_rows(files))
+
+def describe(files: Sequence[SourceFile], wanted: Wanted = Wanted(), read: ReadOptions = DEFAULTS) -> list[SourceFile]:
+    """Read the footers, so that a bad file or an absent column is found before any work."""
+    described = [
+        file
+        for format, group in groupby(files, lambda file: file.format)
+        for file in format.describe(list(group), read)
+    ]
+    needed = wanted.needed
+    faults = [
+        fault
+        for file in described
+        if file.schema is not None and not all(name in file.schema for name in needed)
+        if (fault := absence(file.path, [*file.schema, *file.key_names], needed))
+    ]
+    if faults:
+        raise DataError(listed(faults, _FILES_NAMED, "\n"))
+    return described
 
 
 def runs(files: Iterable[SourceFile]) -> list[list[SourceFile]]:
@@ -83,58 +99,68 @@ def runs(files: Iterable[SourceFile]) -> list[list[SourceFile]]:
     return groups
 
 
-def scan_files(
-    files: Sequence[SourceFile],
-    cards: Sequence[Card] = (),
-    columns: Collection[str] = (),
-    typed: Typed = (),
-    **read: Unpack[ReadOptions],
-) -> pl.LazyFrame:
+def scan_files(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl.LazyFrame:
     """One of `runs` as a frame: the stored columns, then the Hive keys."""
-    first = files[0]
-    match first.kind:
-        case "parquet":
-            frame = scan_parquet(files, read)
-        case "text":
-            frame = with_keys(_scan_text(first.path, cards, columns, typed, read), first.keys)
-        case "delta":
-            frame = scan_live_files(files, read)
-        case "delta table":
-            frame = with_keys(scan_whole_table(first, read), first.keys)
-    return _checked(first.path, frame, _needed(cards, columns))
-
-
-def _scan_text(
-    path: str, cards: Sequence[Card], columns: Collection[str], typed: Typed, read: ReadOptions
-) -> pl.LazyFrame:
-    from fastscore.sources.text import scan_table
-
-    content = RemoteFiles(path, read.get("storage_options")).content(path) if is_url(path) else None
-    return scan_table(path, cards, typed, columns=columns, content=content, **read)
-
-
-def _alike(one: SourceFile, other: SourceFile) -> bool:
-    same_columns = one.schema is other.schema or one.schema == other.schema
-    same_place = not (is_url(one.path) or is_url(other.path)) or one.path.split("/")[:3] == other.path.split("/")[:3]
-    same_kind = one.kind == other.kind and one.kind in ("parquet", "delta")
-    return same_kind and same_place and same_columns and one.key_names == other.key_names
-
-
-def _needed(cards: Sequence[Card], columns: Collection[str]) -> list[str]:
-    return list(dict.fromkeys([*(column for card in cards for column in card.columns), *columns]))
-
-
-def _checked(place: str, frame: pl.LazyFrame, needed: Collection[str]) -> pl.LazyFrame:
-    for fault in absence(place, frame.collect_schema(), needed):
+    frame = files[0].format.scan(files, wanted, read)
+    if fault := absence(files[0].path, frame.collect_schema(), wanted.needed):
         raise DataError(fault)
     return frame
 
 
-def _whole_number_keys(files: Sequence[SourceFile], cards: Sequence[Card], typed: Typed) -> list[str]:
-    """The keys in `typed` that lose no spelling as numbers: `year=2024`, but not `zone=05`."""
-    if not typed or any(file.kind == "delta" for file in files):
+@contextmanager
+def reading(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> Iterator[None]:
+    """Wrap the queries over described files, and verify their checksums meanwhile.
+
+    Polars does not say which file of a scan was damaged, so after its error each is tried in turn. An error that no
+    file explains passes through as it is.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        checks = [
+            pool.submit(verify_checksums, file, _stored_names(file, wanted.decoded), read)
+            for file in files
+            if file.outline and file.outline.checksummed
+        ]
+        try:
+            yield
+            for check in checks:
+                check.result()
+        except READ_ERRORS:
+            for file in files:
+                _read_through(file, wanted, read)
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _stored_names(file: SourceFile, columns: Collection[str] | None) -> Collection[str] | None:
+    return None if columns is None else {file.stored_names.get(name, name) for name in columns}
+
+
+def _read_through(file: SourceFile, wanted: Wanted, read: ReadOptions) -> None:
+    if file.outline is None:
+        return
+    try:
+        rows = file.format.scan([file], wanted, read)
+        for _ in (rows if wanted.rest else rows.select(pl.selectors.by_name(wanted.needed))).collect_batches():
+            pass
+    except READ_ERRORS as error:
+        raise unreadable(file, error, read) from None
+
+
+def _alike(one: SourceFile, other: SourceFile) -> bool:
+    if one.outline is None or other.outline is None or one.format != other.format:
+        return False
+    same_columns = one.schema is other.schema or one.schema == other.schema
+    same_place = not (is_url(one.path) or is_url(other.path)) or one.path.split("/")[:3] == other.path.split("/")[:3]
+    same_names = one.key_names == other.key_names and one.stored_names == other.stored_names
+    return same_place and same_columns and same_names and one.outline.calendar == other.outline.calendar
+
+
+def _whole_number_keys(files: Sequence[SourceFile], wanted: Wanted) -> list[str]:
+    """The typed keys that lose no spelling as numbers: `year=2024`, but not `zone=05`."""
+    if not wanted.typed or any(file.format.is_table for file in files):
         return []
     keys = pl.DataFrame([dict(file.keys) for file in files], dict.fromkeys(files[0].key_names, pl.String))
     shared = set(keys.columns).intersection(*(file.key_names for file in files))
-    wanted = (shared if typed == "all" else shared & set(typed)) - set(_needed(cards, ()))
-    return [key.name for key in keys if key.name in wanted and key.cast(pl.Int64, strict=False).cast(str).equals(key)]
+    typed = (shared if wanted.typed == "all" else shared & set(wanted.typed)) - set(Wanted(wanted.cards).needed)
+    return [key.name for key in keys if key.name in typed and key.cast(pl.Int64, strict=False).cast(str).equals(key)]

@@ -45,6 +45,8 @@ def write_lake(folder, zones=("05", "06"), files=2, rows=10):
 
 
 def read(folder, *keys):
+    if folder.suffix == ".csv":
+        return pl.read_csv(folder)
     return pl.read_parquet(folder, hive_schema=dict.fromkeys(keys, pl.String) or None, glob=False)
 
 

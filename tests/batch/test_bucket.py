@@ -177,7 +177,7 @@ def test_two_runs_exclude_each_other(s3, run, monkeypatch):
     second.open()
     second.note("mine")
     with pytest.raises(fs.DataError, match="Another run"):
-        first.commit(None)
+        first.commit(None, None)
     first.close(keep_work=False)
     assert second.resume() == ["mine"]
     second.close(keep_work=False)

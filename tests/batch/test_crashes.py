@@ -1,5 +1,6 @@
 import itertools
 import multiprocessing
+import os
 import signal
 
 import polars as pl
@@ -28,7 +29,7 @@ def call(tmp_path):
 
 
 def names(folder):
-    return sorted(path.name for path in folder.iterdir())
+    return sorted(path.name for path in folder.iterdir() if path.suffix != ".json")
 
 
 @pytest.mark.parametrize(
@@ -37,8 +38,9 @@ def names(folder):
         ("out", "--overwrite", signal.SIGKILL, 1),
         ("out", "--incremental", signal.SIGKILL, 1),
         ("out.parquet", "--overwrite", signal.SIGKILL, 2),
-        ("out", "--overwrite", signal.SIGTERM, 4),
-        ("out", "--overwrite", signal.SIGINT, 5),
+        ("out", "--overwrite", signal.SIGTERM, 1),
+        ("out", "--overwrite", signal.SIGINT, 3),
+        ("out.csv", "--overwrite", signal.SIGTERM, 1),
     ],
 )
 def test_a_signal_at_any_step_leaves_the_old_output_or_the_new(tmp_path, call, name, flag, number, stride):
@@ -55,11 +57,13 @@ def test_a_signal_at_any_step_leaves_the_old_output_or_the_new(tmp_path, call, n
         status = status_of(victim.signalled_at_step, [*call, out, flag], str(tmp_path), number, step)
         found = read(out)["score"].to_list()
         assert found in ([old, new] if status else [new])
+        if number != signal.SIGKILL:
+            assert names(tmp_path) == ["card.yaml", "lake", name]
         if not status:
             break
         assert status == (-number if number == signal.SIGKILL else 128 + number)
         seen.add(found == new)
-    assert seen == {False, True}
+    assert seen == ({False, True} if number == signal.SIGKILL else {False})  # a status of 143 means that OUT is old
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -79,6 +83,38 @@ def test_a_full_disk(tmp_path, call, out, files):
     before = contents(tmp_path)
     assert status_of(victim.with_room_for, [*call, out, "--overwrite"], 2000) == 1
     assert contents(tmp_path) == before
+
+
+def test_a_full_disk_under_a_workbook(tmp_path, call, monkeypatch):
+    write_lake(tmp_path / "lake", ["a"], 1, rows=3000)
+    (tmp_path / "scratch").mkdir()
+    before = contents(tmp_path)
+    for room in (2000, 400_000, 640_000):
+        assert status_of(victim.with_room_for, [*call, tmp_path / "out.xlsx"], room, tmp_path / "scratch") == 1
+        assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("name", ["out", "out.parquet", "out.csv", "out.xlsx", "out.delta"])
+def test_all_is_on_the_disk_before_the_publish(small_lake, tmp_path, name, monkeypatch):
+    flushed, at_publish, fsync = [], set(), os.fsync
+    monkeypatch.setattr(os, "fsync", lambda file: (flushed.append(os.fstat(file).st_ino), fsync(file)))
+    out = tmp_path / name
+    fs.run(CARD, small_lake, out, on_publish=lambda: at_publish.update(flushed))
+    paths = [out, *out.rglob("*")]
+    assert {path.stat().st_ino for path in paths if "_delta_log" not in path.parts} <= at_publish
+    assert {path.stat().st_ino for path in paths} <= set(flushed)
+    assert flushed[-1] == tmp_path.stat().st_ino
+
+
+@pytest.mark.parametrize(("name", "mode"), [("out", 0o700), ("out.csv", 0o600), ("out.delta", 0o700)])
+def test_staging_is_as_private_as_out(small_lake, tmp_path, name, mode):
+    out, modes = tmp_path / name, []
+    fs.run(CARD, small_lake, out)
+    out.chmod(mode)
+    home = tmp_path / f".{name}.fastscore"
+    fs.run(CARD, small_lake, out, overwrite=True, progress=lambda *_: modes.append(home.stat().st_mode & 0o777))
+    assert set(modes) == {0o700}
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.glob(f"*{name}*")} == {mode}
 
 
 def test_a_second_run_on_one_out_is_turned_away(small_lake, out):

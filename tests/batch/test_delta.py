@@ -80,12 +80,103 @@ def test_incremental_removes_files_in_awkward_partitions(lake, out):
     assert read(out)["score"].to_list() == SCORES[:30]
 
 
-def test_incremental_after_others_have_changed_the_table(lake, out):
+def test_comments_and_added_columns_cost_no_rows(lake, out):
     fs.run(CARD, lake, out, delta=True, incremental=True)
-    deltalake.DeltaTable(out).delete("id = 3")
-    deltalake.DeltaTable(out).optimize.compact()
-    fs.run(CARD, lake, out, incremental=True)
+    table = deltalake.DeltaTable(out)
+    table.alter.set_column_metadata("score", {"comment": "points"})
+    table.alter.add_columns(deltalake.Field("reviewer", "string"))
+    put(lake / "zone=z/a.parquet", people(40))
+    summary = fs.run(CARD, lake, out, incremental=True)
+    assert (summary.files_scored, summary.rows) == (1, 50)
+    assert read(out)["score"].to_list() == expected(people(0, 50))
+    put(lake / "zone=z/b.parquet", people(50).with_columns(seen=datetime(2027, 1, 2)))  # the schema widens
+    assert fs.run(CARD, lake, out, incremental=True).rows == read(out).height == 60
+    assert read(out)["reviewer"].null_count() == 60
+    fs.run(CARD, lake, out, overwrite=True, keep=["id"], partition_by=["band"])
+    latest = deltalake.DeltaTable(out)
+    assert (latest.metadata().id, latest.metadata().partition_columns) == (table.metadata().id, ["band"])
+    assert {field.name: field.metadata for field in latest.schema().fields}["score"] == {"comment": "points"}
+    assert read(out)["score"].to_list() == expected(people(0, 60))
+    assert fs.run(CARD, lake, out, incremental=True, keep=["id"], partition_by=["band"]).files_scored == 0
+
+
+@pytest.mark.parametrize("change", ["DELETE", "UPDATE", "WRITE"])
+def test_incremental_stops_where_others_have_changed_the_rows(lake, out, change):
+    fs.run(CARD, lake, out, delta=True, incremental=True)
+    table = deltalake.DeltaTable(out)
+    match change:
+        case "DELETE":
+            table.delete("id = 3")
+        case "UPDATE":
+            table.update({"score": "0"}, predicate="id = 4")
+        case "WRITE":
+            deltalake.write_deltalake(table, read(out).head(1).to_arrow(), mode="append")
+    table.optimize.compact()
+    before = contents(out)
+    with pytest.raises(fs.DataError, match=rf"commit 1 \({change}\)"):
+        fs.run(CARD, lake, out, incremental=True)
+    assert contents(out) == before
+    fs.run(CARD, lake, out, overwrite=True)
     assert read(out)["score"].to_list() == SCORES
+
+
+def test_compaction_is_no_change(lake, out):
+    fs.run(CARD, lake, out, delta=True, incremental=True)
+    deltalake.DeltaTable(out).optimize.compact()
+    assert fs.run(CARD, lake, out, incremental=True).files_scored == 0
+    assert deltalake.DeltaTable(out).version() == 1
+    put(lake / "zone=05/a.parquet", people(40))
+    assert fs.run(CARD, lake, out, incremental=True).files_scored == 1
+    assert read(out)["score"].to_list() == expected(people(0, 50))
+    (lake / "zone=05/f0000.parquet").unlink()
+    assert fs.run(CARD, lake, out, incremental=True).rows == 40
+    assert read(out)["score"].to_list() == expected(people(10, 40))
+
+
+def test_a_zeroed_part_is_written_again(lake, out):
+    fs.run(CARD, lake, out, delta=True, incremental=True)
+    path = next(out.rglob("part-*"))
+    path.write_bytes(bytes(path.stat().st_size))
+    assert fs.run(CARD, lake, out, incremental=True).files_scored == 1
+    assert read(out)["score"].to_list() == SCORES
+
+
+def test_the_constraints_of_the_table_hold(lake, out):
+    fs.run(CARD, lake, out, delta=True, incremental=True)
+    deltalake.DeltaTable(out).alter.add_constraint({"small_ids": "id < 55 and zone is not null"})
+    put(lake / "zone=z/a.parquet", people(40))
+    fs.run(CARD, lake, out, incremental=True)
+    put(lake / "zone=z/b.parquet", people(50))
+    with pytest.raises(fs.DataError, match="5 of the new rows break the constraint small_ids"):
+        fs.run(CARD, lake, out, incremental=True)
+    assert read(out).height == 50
+
+
+@pytest.mark.parametrize("inside", ["day=7", "a/b/more.parquet", "nested.delta"])
+def test_an_out_inside_a_table_is_refused(lake, out, tmp_path, inside):
+    fs.run(CARD, lake, out, delta=True)
+    (tmp_path / "link").symlink_to(out)
+    put(tmp_path / "berg/metadata/v1.metadata.json", people(0))
+    before = contents(tmp_path)
+    for table, kind in ((out, "a Delta"), (tmp_path / "link", "a Delta"), (tmp_path / "berg", "an Iceberg")):
+        with pytest.raises(fs.UsageError, match=f"lies inside .* {kind} table"):
+            fs.run(CARD, people(0), table / inside)
+    assert contents(tmp_path) == before
+
+
+def test_an_emptied_table_does_not_empty_its_scores(tmp_path, out):
+    deltalake.write_deltalake(tmp_path / "table", people(0).to_arrow())
+    fs.run(CARD, tmp_path / "table", out, delta=True)
+    deltalake.DeltaTable(tmp_path / "table").delete()
+    with pytest.raises(fs.GateError, match="from 10 rows to 0"):
+        fs.run(CARD, tmp_path / "table", out, incremental=True)
+    assert fs.run(CARD, tmp_path / "table", out, incremental=True, max_shrink=1).rows == read(out).height == 0
+
+
+def test_nanoseconds_are_never_cut(out):
+    frame = people(0, 1).with_columns(at=pl.lit(1_001).cast(pl.Datetime("ns")))
+    with pytest.raises(fs.DataError, match=r"'at'.*exactly"):
+        fs.run(CARD, frame, out, delta=True)
 
 
 def test_types_that_delta_lacks(tmp_path, out):
@@ -147,6 +238,7 @@ def test_another_writer_in_mid_run_wins(lake, out):
 def test_the_files_of_a_first_run_that_died_are_cleared(lake, out, monkeypatch):
     with monkeypatch.context() as dead:
         dead.setattr(Delta, "_transact", lambda *_: None)
+        dead.setattr(Delta, "_flush_log", lambda _: None)
         dead.setattr(Delta, "_settle", lambda _: None)
         fs.run(CARD, lake, out, delta=True)
     fs.run(CARD, lake, out, delta=True)
@@ -156,6 +248,8 @@ def test_the_files_of_a_first_run_that_died_are_cleared(lake, out, monkeypatch):
 def test_in_a_bucket(lake, s3, tmp_path):
     out, access = f"{s3.url}/out.delta", {"storage_options": {**s3.options, "allow_http": "true"}}
     fs.run(CARD, lake, out, **access)
+    with pytest.raises(fs.UsageError, match="lies inside"):
+        fs.run(CARD, people(0), f"{out}/day=7", storage_options=s3.options)
     before = s3.contents()
     s3.server.refuses = lambda method, path: method == "PUT" and "_delta_log" in path
     with pytest.raises(fs.DataError) as caught:

@@ -5,8 +5,9 @@ import pytest
 from fastscore.batch.executors import run_units
 from fastscore.batch.units import Unit
 from fastscore.sources import SourceFile
+from fastscore.sources.parquet import Parquet
 
-LARGE = [Unit((SourceFile(str(number), 1, "", rows=10**7),), shared=True) for number in range(5)]
+LARGE = [Unit((SourceFile(str(number), 1, "", Parquet(), rows=10**7),), one_piece=True) for number in range(5)]
 
 
 @pytest.mark.parametrize("says_so", [True, False])

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import fastscore as fs
-from tests.batch.lakes import CARD, contents, people, put, read
+from tests.batch.lakes import CARD, OTHER_CARD, RULES, contents, people, put, read
 
 
 @pytest.fixture
@@ -53,3 +53,79 @@ def test_a_hundred_rows_without_a_score_stop_the_run(tmp_path):
     with pytest.raises(fs.GateError, match="none of the 100 rows"):
         fs.run(CARD, blank, tmp_path / "many")
     fs.run(CARD, blank, tmp_path / "many", max_missing=1)
+
+
+def day(lake, number, rows=200, **columns):
+    return put(lake / f"day={number}/a.parquet", people(1000 * number, rows).with_columns(**columns))
+
+
+@pytest.mark.parametrize(
+    ("name", "flag"),
+    [
+        ("out", "incremental"),
+        *((name, "overwrite") for name in ("out", "out.parquet", "out.csv", "out.xlsx", "out.delta")),
+    ],
+)
+def test_a_vanished_input_does_not_replace_a_good_output(tmp_path, name, flag):
+    days = [day(tmp_path / "lake", number, 10) for number in range(6)]
+
+    def run(card=CARD, **options):
+        return fs.run(card, tmp_path / "lake", tmp_path / name, **{flag: True}, **options)
+
+    run()
+    days.pop(0).unlink()
+    assert run().rows == 50
+    for path in days[:3]:
+        path.unlink()
+    before = contents(tmp_path)
+    with pytest.raises(fs.GateError, match=r"from 50 rows to 20, a loss of 60%, and --max-shrink is 0.5") as stop:
+        run(OTHER_CARD if flag == "overwrite" else CARD)
+    assert (contents(tmp_path), stop.value.summary.rows) == (before, 20)
+    assert run(max_shrink=0.6).rows == 20
+
+
+def test_another_input_or_other_options_may_give_fewer_rows(tmp_path, out):
+    for number in range(4):
+        day(tmp_path / "lake", number)
+    for data, options in ((tmp_path / "lake/day=1", {}), (tmp_path / "lake", {"where": "day = 1"}), (people(0), {})):
+        fs.run(CARD, tmp_path / "lake", out, overwrite=True)
+        assert fs.run(CARD, data, out, overwrite=True, **options).rows <= 200
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        ({"age": pl.lit(None, pl.Int64)}, {}, "none of the 200 new rows"),
+        ({"age": pl.lit(None, pl.Int64)}, {"max_missing": 0.5}, r"missing in 200 rows \(100%\)"),
+        ({"age": pl.lit(999, pl.Int64)}, {"max_invalid": 0.5}, "200 of 200 new rows"),
+        ({"home": pl.lit("OWNER")}, {}, r"item home \(column home\) falls to other_points in 100%, against 33"),
+        ({"home": pl.lit("OWNER"), "wider": 1}, {}, "200 new rows are unlike OUT's earlier rows"),
+    ],
+)
+def test_good_days_do_not_dilute_a_bad_one(tmp_path, out, columns, options, message):
+    for number in range(9):
+        day(tmp_path / "lake", number)
+    fs.run(CARD, tmp_path / "lake", out, incremental=True, **options)
+    day(tmp_path / "lake", 9, **columns)
+    with pytest.raises(fs.GateError, match=message):
+        fs.run(CARD, tmp_path / "lake", out, incremental=True, **options)
+    assert read(out).height == 1800
+
+
+def test_a_jump_needs_a_hundred_rows_and_may_be_allowed(tmp_path, out):
+    fs.run(CARD, people(0, 300), out)
+    strange = people(0, 100).with_columns(home=pl.lit("new"))
+    with pytest.raises(fs.GateError, match="--max-jump"):
+        fs.run(CARD, strange, out, overwrite=True, max_jump=0.66)
+    fs.run(CARD, strange.head(99), out, overwrite=True)
+    fs.run(CARD, people(0, 300), out, overwrite=True)
+    fs.run(CARD, strange, out, overwrite=True, max_jump=0.67)
+
+
+def test_a_first_run_is_held_against_the_training_counts(out):
+    rules = {**RULES, "items": {**RULES["items"], "age": {"cuts": [30], "missing_points": 0}}}
+    fitted = fs.fit(people(0, 700), card=fs.Card.from_dict(rules))
+    blank = people(0, 100).with_columns(age=pl.lit(None, pl.Int64))
+    with pytest.raises(fs.GateError, match=r"unlike the training data.*\n.*is missing in 100%, against 14.3%"):
+        fs.run(fitted, blank, out)
+    assert fs.run(fitted, people(0, 100), out).scored == 100

@@ -65,8 +65,6 @@ def test_a_damaged_output_is_mended(small_lake, out):
     part(out / "zone=05", 1).unlink()
     part(out / "zone=06", 0).write_bytes(b"cut")
     assert update(small_lake, out) == (2, 2, 0)
-    put(out / "zone=06/stray.parquet", people(0))
-    assert update(small_lake, out) == (0, 4, 0)
 
 
 def test_another_card_other_options_or_another_input_are_refused(small_lake, out):

@@ -1,5 +1,4 @@
 import datetime
-import shutil
 from decimal import Decimal
 
 import duckdb
@@ -35,19 +34,9 @@ def test_awkward_keys_survive_every_reader_and_a_second_run(awkward, tmp_path):
         assert list(by_three_readers(folder, "key")) == [AWKWARD] * 3
 
 
-@pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")
-def test_spark_reads_the_folder(awkward, tmp_path, monkeypatch):
-    sql = pytest.importorskip("pyspark.sql")
-    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-    settings = {
-        "spark.ui.enabled": "false",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-        "spark.sql.warehouse.dir": str(tmp_path / "warehouse"),
-    }
-    with sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate() as spark:
-        rows = sorted(spark.read.parquet(str(awkward)).select("id", "key", "score").collect())
+@pytest.mark.xdist_group("spark")
+def test_spark_reads_the_folder(awkward, spark):
+    rows = sorted(spark.read.parquet(str(awkward)).select("id", "key", "score").collect())
     assert [row.key for row in rows] == AWKWARD
     assert [row.score for row in rows] == expected(people(0, len(AWKWARD)))
 

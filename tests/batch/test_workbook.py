@@ -22,6 +22,12 @@ def test_a_workbook_keeps_numbers_as_numbers_and_text_as_text(tmp_path):
     assert {cell.data_type for row in sheet for cell in row} == {"s", "n"}
 
 
+def test_floats_keep_every_digit(tmp_path):
+    values = [0.1 + 0.2, 1 / 3, 2.0**53 + 2, 1e-300, 12345678901234568.0]
+    fs.run(CARD, pl.DataFrame({"x": values}), tmp_path / "out.xlsx")
+    assert [row[0] for row in openpyxl.load_workbook(tmp_path / "out.xlsx").active.values][1:] == values
+
+
 @pytest.mark.parametrize(
     ("frame", "message"),
     [

@@ -6,6 +6,7 @@ import os
 import resource
 import signal
 import sys
+import tempfile
 import threading
 import time
 
@@ -39,7 +40,8 @@ def signalled_while_writing(args, staging, number):
     _run(args)
 
 
-def with_room_for(args, size):
+def with_room_for(args, size, scratch=None):
+    tempfile.tempdir = scratch and str(scratch)
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
     _run(args)
@@ -48,4 +50,7 @@ def with_room_for(args, size):
 def _run(args):
     sys.dont_write_bytecode = True
     sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115, PTH123
-    invoke([str(arg) for arg in args])
+    try:
+        invoke([str(arg) for arg in args])
+    except Exception:  # Python's status for a traceback is 1, like that of an error that is explained
+        sys.exit(99)

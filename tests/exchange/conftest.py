@@ -13,12 +13,6 @@ def postgres():
         yield connection
 
 
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    with engines.spark_session(tmp_path_factory.mktemp("spark")) as session:
-        yield session
-
-
 @pytest.fixture
 def engine(request, dialect):
     run = getattr(engines, f"run_{dialect}")

@@ -14,8 +14,8 @@ def put(path, content=None):
 
 
 def listed(root, *paths, **read):
-    return [file.path.removeprefix(f"{root}/") for file in sources.list_files(paths or root, **read)]
+    return [file.path.removeprefix(f"{root}/") for file in sources.list_files(paths or root, read)]
 
 
 def rows(data, **read):
-    return pl.concat(sources.scans(data, **read).values(), how="diagonal").collect()
+    return pl.concat(sources.Scans(data, read=read).values(), how="diagonal").collect()

@@ -11,8 +11,8 @@ FRAME = pl.DataFrame({"x": [1.5, None], "text": ["a", None]})
 @pytest.mark.parametrize("frame", [FRAME, FRAME.lazy(), FRAME.to_arrow(), FRAME.to_pandas().set_axis([7, 9])])
 def test_frames_of_each_library(frame):
     assert sources.scan(frame).collect().equals(FRAME)
-    with pytest.raises(DataError, match="lacks the column 'y'"):
-        sources.scans(frame, columns=["y"])
+    with pytest.raises(DataError, match="has no column 'y'"):
+        sources.Scans(frame, sources.Wanted(columns=["y"]))
 
 
 def test_a_mixed_pandas_column_matters_only_when_it_is_needed():

@@ -57,7 +57,7 @@ def test_many_partitions_go_through_one_scan(tmp_path, monkeypatch):
     monkeypatch.setattr("fastscore.sources.parquet._SMALL_FILE_ROWS", 1)
     for number in range(80):
         put(tmp_path / f"k={quote(f'{number:02} /', safe='')}" / "a.parquet", {"x": [number], "text": ["a"]})
-    (lazy,) = sources.scans(tmp_path).values()
+    (lazy,) = sources.Scans(tmp_path).values()
     plan = lazy.explain()
     assert plan.startswith("Parquet SCAN")  # no step comes between the files and the engine
     assert lazy.collect()["k"].to_list() == [f"{number:02} /" for number in range(80)]
@@ -66,7 +66,7 @@ def test_many_partitions_go_through_one_scan(tmp_path, monkeypatch):
 def test_small_files_joined_into_batches_keep_their_rows_and_keys(tmp_path):
     for number in range(80):
         put(tmp_path / f"k={number:02}" / "a.parquet", {"x": [number]})
-    (lazy,) = sources.scans(tmp_path).values()
+    (lazy,) = sources.Scans(tmp_path).values()
     assert lazy.collect().rows() == [(number, f"{number:02}") for number in range(80)]
     assert lazy.filter(x=7).select("k").collect().item() == "07"
     assert lazy.head(3).collect().height == 3

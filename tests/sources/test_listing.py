@@ -1,3 +1,4 @@
+import json
 import os
 import pickle
 import subprocess
@@ -59,7 +60,7 @@ def test_a_folder_of_two_formats_needs_a_choice(tmp_path):
 
 def test_a_named_file_without_a_known_suffix_is_told_by_its_start(tmp_path):
     files = sources.list_files([put(tmp_path / "000000_0"), put(tmp_path / "german.data", b"x\n1\n")])
-    assert [file.kind for file in files] == ["parquet", "text"]
+    assert [type(file.format).__name__ for file in files] == ["Parquet", "Text"]
 
 
 @pytest.mark.parametrize(("name", "fault"), [("gone", "does not exist"), ("*.parquet", "no data"), ("", "no data")])
@@ -84,6 +85,48 @@ def test_links_are_followed_but_not_broken_ones_or_loops(tmp_path):
         with pytest.raises(DataError, match="lake/bad"):
             listed(lake)
         (lake / "bad").unlink()
+
+
+def test_a_file_that_links_lead_to_twice_is_read_once(tmp_path):
+    put(tmp_path / "2027-01-01/a.parquet")
+    put(tmp_path / "day=2/a.parquet")
+    (tmp_path / "latest").symlink_to("2027-01-01")
+    (tmp_path / "0.parquet").symlink_to("2027-01-01/a.parquet")
+    (tmp_path / "current").symlink_to("day=2")
+    assert (
+        listed(tmp_path) == listed(tmp_path, *sorted(tmp_path.iterdir())) == ["2027-01-01/a.parquet", "day=2/a.parquet"]
+    )
+    assert listed(tmp_path, tmp_path / "latest") == ["latest/a.parquet"]
+    (tmp_path / "day=latest").symlink_to("day=2")
+    with pytest.raises(DataError, match="one file in two partitions"):
+        listed(tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_table_saved_as_txt_is_data_and_other_text_is_mentioned(tmp_path, caplog, encoding):
+    put(tmp_path / "a.csv", b"x,y\n1,2\n")
+    put(tmp_path / "b.TXT", 'Export of May\r\n\r\nx\ty\r\n3\t"a\tb"\r\n'.encode(encoding))
+    put(tmp_path / "c.json", b'{"x": 5, "y": 6}\n{"x": 7}\n')
+    put(tmp_path / "notes.txt", b"Made in May, by hand.\nAsk the data team.\n")
+    put(tmp_path / "manifest.json", b'{\n "files": 2,\n "by": "x"\n}\n')
+    assert listed(tmp_path) == ["a.csv", "b.TXT", "c.json"]
+    assert "notes.txt" in caplog.text
+    assert "manifest.json" in caplog.text
+
+
+def test_only_what_a_spark_stream_has_committed_is_read(tmp_path):
+    def log(name, *files):
+        lines = [json.dumps({"path": f"file:///moved/k=1/{file}.parquet", "action": "add"}) for file in files]
+        put(tmp_path / "_spark_metadata" / name, "\n".join(["v1", *lines]).encode())
+
+    for name in ("a", "b", "c", "orphan"):
+        put(tmp_path / f"k=1/{name}.parquet")
+    log("8", "b"), log("9.compact", "a", "b"), log("10", "c"), log(".11.tmp", "orphan")
+    for paths in ([tmp_path], [tmp_path / "k=1"], [tmp_path / "*/*.parquet"], sorted(tmp_path.glob("k=1/*"))):
+        assert listed(tmp_path, *paths) == ["k=1/a.parquet", "k=1/b.parquet", "k=1/c.parquet"]
+    put(tmp_path / "_spark_metadata/11", b"v1\n{")
+    with pytest.raises(DataError, match="_spark_metadata/11 is damaged"):
+        listed(tmp_path)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")

@@ -44,7 +44,17 @@ def test_a_bad_object_is_named(s3, content):
     s3.put("lake/a.parquet", ONE)
     s3.put("lake/b.parquet", content)
     with pytest.raises(DataError, match=r"lake/b\.parquet"):
-        sources.scans(f"{s3.url}/lake", storage_options=s3.options)
+        sources.Scans(f"{s3.url}/lake", read={"storage_options": s3.options})
+
+
+def test_an_empty_object_is_not_taken_for_a_folder(s3):
+    s3.put("lake/000000_0", ONE)
+    for folder in ("lake/", "lake/later/", "lake/t.parquet/"):
+        s3.put(folder, b"")
+    assert rows(f"{s3.url}/lake", storage_options=s3.options).equals(ONE)
+    s3.put("lake/000001_0", b"")
+    with pytest.raises(DataError, match="000001_0 is empty"):
+        rows(f"{s3.url}/lake", storage_options=s3.options)
 
 
 @pytest.mark.parametrize("path", ["", "/table/data", "/table/data/a.parquet"])
@@ -53,7 +63,7 @@ def test_a_table_is_never_scanned_as_loose_files(s3, path, marker):
     s3.put("table/data/a.parquet", ONE)
     s3.put(f"table/{marker}", b"{}")
     with pytest.raises(DataError, match="table, whose files"):
-        sources.list_files(s3.url + path, storage_options=s3.options)
+        sources.list_files(s3.url + path, read={"storage_options": s3.options})
 
 
 def test_options_of_the_connection_are_text_like_the_others(s3):
@@ -97,12 +107,12 @@ def test_a_refusal_shows_no_secret(s3, refused):
 @pytest.mark.parametrize("url", ["s3://me:hun/ter2@bucket/a", "s3://bucket/a?X-Amz-Signature=hun/ter2"])
 def test_an_address_with_credentials_is_refused_unprinted(s3, url):
     with pytest.raises(UsageError, match="holds credentials") as caught:
-        sources.list_files(url, storage_options=s3.options)
+        sources.list_files(url, read={"storage_options": s3.options})
     assert "ter2" not in str(caught.value)
 
 
 def test_an_unknown_option_or_bucket_is_named(s3):
     with pytest.raises(UsageError, match="colour"):
-        sources.list_files(s3.url, storage_options={**s3.options, "colour": "red"})
+        sources.list_files(s3.url, read={"storage_options": {**s3.options, "colour": "red"}})
     with pytest.raises(DataError, match="NoSuchBucket"):
-        sources.list_files("s3://no-such-bucket/lake", storage_options=s3.options)
+        sources.list_files("s3://no-such-bucket/lake", read={"storage_options": s3.options})

@@ -30,7 +30,7 @@ def lake(tmp_path, copies):
 
 
 def test_each_run_of_files_keeps_its_own_types(lake, copies):
-    parts = [part.collect() for part in sources.scans(lake).values()]
+    parts = [part.collect() for part in sources.Scans(lake).values()]
     assert [(part.schema, part.height) for part in parts] == [(frame.schema, copies) for frame in KINDS]
     assert {file.rows for file in sources.describe(sources.list_files(lake))} == {1}
 
@@ -45,18 +45,18 @@ def test_a_cut_file_is_named_before_any_work(lake, length, fault):
     path = lake / "2-00.parquet"
     path.write_bytes(path.read_bytes()[:length])
     with pytest.raises(DataError, match=f"2-00.parquet {fault}"):
-        sources.scans(lake)
+        sources.Scans(lake)
 
 
 def test_files_that_lack_a_column_are_named(lake):
-    with pytest.raises(DataError, match=r"0-00.parquet lacks the column 'extra'") as caught:
-        sources.scans(lake, columns=["x", "extra"])
+    with pytest.raises(DataError, match=r"0-00.parquet has no column 'extra'") as caught:
+        sources.Scans(lake, sources.Wanted(columns=["x", "extra"]))
     assert len(str(caught.value).splitlines()) <= 6
 
 
 def test_a_near_name_is_offered(tmp_path):
-    with pytest.raises(DataError, match="It has 'Income'"):
-        sources.scans(put(tmp_path / "a.parquet", {"Income": [1]}), columns=["income"])
+    with pytest.raises(DataError, match="did you mean 'Income'"):
+        sources.Scans(put(tmp_path / "a.parquet", {"Income": [1]}), sources.Wanted(columns=["income"]))
 
 
 def test_a_damaged_page_is_traced_to_its_file(tmp_path):
@@ -64,13 +64,15 @@ def test_a_damaged_page_is_traced_to_its_file(tmp_path):
         put(tmp_path / f"{name}.parquet", {"x": range(1000)})
     content = (tmp_path / "b.parquet").read_bytes()
     put(tmp_path / "b.parquet", content[:4] + b"\xff" * 100 + content[104:])
-    lazy = sources.scan(tmp_path)
-    with pytest.raises(DataError, match=r"b\.parquet cannot be read"), sources.reading(tmp_path):
-        lazy.collect()
+    with (
+        pytest.raises(DataError, match=r"b\.parquet cannot be read"),
+        sources.Scans(tmp_path, sources.Wanted(rest=True)).reading() as scans,
+    ):
+        scans.joined().collect()
 
 
 def test_an_error_that_no_file_explains_passes(tmp_path):
-    with pytest.raises(OSError, match="disk"), sources.reading(put(tmp_path / "a.parquet")):
+    with pytest.raises(OSError, match="disk"), sources.Scans(put(tmp_path / "a.parquet")).reading():
         raise OSError("disk full")
 
 
@@ -78,9 +80,9 @@ def test_files_of_many_writers_read_as_in_pyarrow_or_are_named(shared):
     refused = []
     for path in sorted((shared / "data" / "parquet").glob("*.parquet")):
         try:
-            with sources.reading(path):
+            with sources.Scans(path, sources.Wanted(rest=True)).reading():
                 assert sources.scan(path).collect().height == pq.ParquetFile(path).read().num_rows
         except DataError as error:
             assert path.name in str(error)
             refused.append(path.name)
-    assert len(refused) <= 2
+    assert refused == ["byte_stream_split_extended.gzip.parquet"]

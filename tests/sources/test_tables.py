@@ -55,7 +55,7 @@ def test_deletion_vectors_are_honoured(tmp_path):
     actions = [{"remove": {"path": add["path"], "dataChange": True}}, {"add": {**add, "deletionVector": vector}}]
     (tmp_path / "_delta_log" / f"{1:020}.json").write_text("\n".join(map(json.dumps, actions)))
     assert rows(tmp_path)["x"].to_list() == [x for x in range(30) if x not in (3, 4)]
-    assert sources.list_files(tmp_path)[0].rows == 28
+    assert sources.Scans(tmp_path).rows == 28
 
 
 def test_an_emptied_table_has_columns_and_no_rows(tmp_path):
@@ -68,10 +68,10 @@ def test_a_lost_file_and_a_damaged_log_are_named(tmp_path):
     write(tmp_path, {"x": [1]})
     (file := next(tmp_path.glob("*.parquet"))).unlink()
     with pytest.raises(DataError, match=file.name):
-        sources.scans(tmp_path)
+        sources.Scans(tmp_path)
     next(tmp_path.glob("_delta_log/*.json")).write_text("{")
     with pytest.raises(DataError, match="Delta table"):
-        sources.scans(tmp_path)
+        sources.Scans(tmp_path)
 
 
 @pytest.mark.parametrize("path", ["", "table/k=1", "table/*/*.parquet", "table/k=1/a.parquet"])
@@ -84,3 +84,54 @@ def test_a_table_is_never_scanned_as_loose_files(tmp_path, path, marker, name):
     put(tmp_path / "table" / marker, b"{}")
     with pytest.raises(DataError, match=f"table is an? {name} table"):
         sources.list_files(tmp_path / path)
+
+
+def hand_written(folder, fields, file, mode=None):
+    """A table of one file, whose log is laid out as in the Delta protocol."""
+    size = put(folder / "p.parquet", file).stat().st_size
+    metadata = {
+        "id": "11111111-1111-1111-1111-111111111111",
+        "format": {"provider": "parquet", "options": {}},
+        "schemaString": json.dumps({"type": "struct", "fields": fields}),
+        "partitionColumns": [],
+        "configuration": {"delta.columnMapping.mode": mode, "delta.columnMapping.maxColumnId": "9"} if mode else {},
+    }
+    add = {"path": f"file:{folder}/p.parquet", "partitionValues": {}, "size": size, "modificationTime": 1}
+    actions = [
+        {"protocol": {"minReaderVersion": 2 if mode else 1, "minWriterVersion": 5 if mode else 2}},
+        {"metaData": metadata},
+        {"add": add | {"dataChange": True}},
+    ]
+    put(folder / f"_delta_log/{0:020}.json", "\n".join(map(json.dumps, actions)).encode())
+    return folder
+
+
+def field(name, type, number=None):
+    mapped = {"delta.columnMapping.id": number, "delta.columnMapping.physicalName": f"col-{number}"}
+    return {"name": name, "type": type, "nullable": True, "metadata": mapped if number else {}}
+
+
+def test_a_file_may_spell_a_column_in_another_case_or_keep_milliseconds(tmp_path):
+    at = datetime(2027, 1, 2, tzinfo=UTC)
+    file = {"AGE": [7], "at": pl.Series([at], dtype=pl.Datetime("ms", "UTC"))}
+    table = hand_written(tmp_path, [field("age", "long"), field("at", "timestamp")], file)
+    assert rows(table).to_dicts() == [{"age": 7, "at": at}]
+
+
+def test_column_mapping(tmp_path):
+    person = {"type": "struct", "fields": [field("age", "long", 3)]}
+    people = {"type": "array", "elementType": person, "containsNull": True}
+    file = {"col-1": [1, 2], "col-2": [[{"col-3": 30}, None], None], "col-4": ["dropped", "dropped"]}
+    table = hand_written(
+        tmp_path, [field("x", "long", 1), field("people", people, 2), field("new", "long", 5)], file, "name"
+    )
+    assert rows(table).rows() == [(1, [{"age": 30}, None], None), (2, None, None)]
+
+
+def test_column_mapping_with_partitions(shared):
+    assert rows(shared / "faults/column_mapping.delta").to_dicts() == [{"x": 1, "batch": "b1"}, {"x": 2, "batch": "b1"}]
+
+
+def test_enabling_deletion_vectors_costs_no_partitions(tmp_path):
+    write(tmp_path, {"x": [1, 2], "k": [1, 2]}, partition_by="k", configuration={"delta.enableDeletionVectors": "true"})
+    assert rows(tmp_path, where="k = 2").rows() == [(2, 2)]

@@ -4,8 +4,12 @@ from pathlib import Path
 
 from fastscore.batch.destinations.local import File, Folder, StandardOutput
 from fastscore.batch.destinations.protocol import Destination
+from fastscore.batch.overlap import resolved
 from fastscore.errors import UsageError
+from fastscore.sources.files import parent
 from fastscore.sources.names import named_format
+from fastscore.sources.systems import system_of
+from fastscore.sources.tables import tables_around
 
 _WRITTEN = ("parquet", "csv", "xlsx")
 
@@ -24,6 +28,7 @@ def destination_of(out: str, *, delta: bool, storage_options: dict[str, str] | N
         raise UsageError("A Delta table is a directory: drop --delta, or give an OUT that is not one file.")
     if out == "-":
         return StandardOutput()
+    _refuse_inside_table(out, storage_options)
     if delta or out.rstrip("/").endswith(".delta") or Path(out, "_delta_log").is_dir():
         from fastscore.batch.destinations.delta import Delta
 
@@ -33,3 +38,11 @@ def destination_of(out: str, *, delta: bool, storage_options: dict[str, str] | N
 
         return Bucket(out, storage_options)
     return File(Path(out)) if file_format(out) else Folder(Path(out))
+
+
+def _refuse_inside_table(out: str, storage_options: dict[str, str] | None) -> None:
+    for folder, kind in tables_around(system_of(out, storage_options), [parent(resolved(out))], set()):
+        raise UsageError(
+            f"OUT {out} lies inside {folder}, which is {kind}. Its readers go by its log, and would never see the "
+            "rows. Choose an OUT outside it."
+        )

@@ -5,21 +5,30 @@ and once they are all there, by dropping the old ones. Whoever holds the lease n
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
+from fastscore.batch import record
 from fastscore.batch.destinations import file_format
-from fastscore.batch.destinations.marker import fill_record, find_record, marker_bytes, marker_name
+from fastscore.batch.destinations.inventory import (
+    SUCCESS,
+    Inventory,
+    marker_bytes,
+    marker_name,
+    read_record,
+    sidecar_name,
+)
 from fastscore.batch.destinations.prefix import Copy, Prefix
-from fastscore.batch.destinations.protocol import RECORD_FILE, Existing, Output
+from fastscore.batch.destinations.protocol import Existing, Output, Survey
 from fastscore.batch.destinations.remote_staging import RemoteStaging
-from fastscore.batch.destinations.tagging import placement_of, untagged
+from fastscore.batch.destinations.tagging import placement_of
+from fastscore.batch.record import Record
 from fastscore.errors import UsageError
+from fastscore.parquet.footer import add_key_values
+from fastscore.sources.files import Entry
 from fastscore.sources.names import is_folder_object
 from fastscore.sources.remote import RemoteFiles
 from fastscore.sources.stores import StorageOptions
 from fastscore.sources.tables import DELTA_LOG
-
-SUCCESS = "_SUCCESS"
 
 
 class Bucket(RemoteStaging):
@@ -31,41 +40,44 @@ class Bucket(RemoteStaging):
 
     def existing(self) -> Existing | None:
         if self._format:
-            found = RemoteFiles(self.out, self.parent.options).file(self.out)
-            return Existing({self.name: found.size}, None) if found else None
+            return self._existing_file()
         self._settle()
-        sizes = self._stored()
-        if any(name.startswith(f"{DELTA_LOG}/") for name in sizes):
+        self._inventory = Inventory(self.out, self._stored(), self._system)
+        if any(name.startswith(f"{DELTA_LOG}/") for name in self._inventory.files):
             raise UsageError(f"{self.out} is a Delta table. Pass --delta to write to it, or choose another OUT.")
-        if not sizes:
-            return None
-        record = find_record(sizes, lambda name: self._folder.read(name) or b"")
-        if record is None:
-            return Existing(sizes, None)
-        return Existing(
-            {untagged(name): size for name, size in sizes.items() if not name.endswith(RECORD_FILE)}, record
-        )
+        return self._inventory.existing if self._inventory.files else None
 
-    def commit(self, output: Output) -> None:
+    def survey(self, record: Record) -> Survey:
+        return self._inventory.survey(record)
+
+    def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
         self.lease.renew()
         if self._format:
-            self._commit_file(output)
+            self._commit_file(output, on_publish)
             return
-        old = self._stored()
-        placement = placement_of(output.parts, old, self._folder, self.work)
+        old = self._inventory.replaced(output)
+        placement = placement_of(output, old, self._folder, self.work)
         marker = marker_name(output)
         try:
             self._plan(drop=[copy.name for copy in placement.copies], marker=None, whole=bool(old))
             self._folder.delete([SUCCESS])
             self._folder.copy_in(placement.copies)
-            self._home.write("marker", marker_bytes(output))
+            files = self._stored()
+            parts = {name: files[stored] for name, stored in placement.stored.items()}
+            text = output.record({name: entry.stamp for name, entry in parts.items()})
+            self._home.write("marker", marker_bytes(self._system, next(iter(parts.values())), text))
             self.lease.renew()
-            self._plan(drop=old.keys() - {*placement.names, marker}, marker=marker, whole=True)
+            on_publish()
+            self._plan(drop=old - {*placement.stored.values(), marker}, marker=marker, whole=True)
         finally:
             self._settle()
 
-    def _stored(self) -> dict[str, int]:
-        return {name: size for name, size in self._folder.sizes().items() if not is_folder_object(name, size)}
+    @property
+    def _system(self) -> RemoteFiles:
+        return RemoteFiles(self.out, self.parent.options)
+
+    def _stored(self) -> dict[str, Entry]:
+        return {name: entry for name, entry in self._folder.entries().items() if not is_folder_object(name, entry.size)}
 
     def _plan(self, drop: Iterable[str], marker: str | None, whole: bool) -> None:
         self._home.write("journal", json.dumps({"drop": list(drop), "marker": marker, "whole": whole}).encode())
@@ -84,14 +96,23 @@ class Bucket(RemoteStaging):
         self._home.delete(["journal"])
         self._home.delete(["marker"])
 
-    def _commit_file(self, output: Output) -> None:
-        (part,) = output.parts
+    def _existing_file(self) -> Existing | None:
+        if not (found := self._system.file(self.out)):
+            return None
+        if self._format == "parquet":
+            return Existing(read_record(self._system, found))
+        return Existing(Record.parse(self.parent.read(sidecar_name(self.name))))
+
+    def _commit_file(self, output: Output, on_publish: Callable[[], None]) -> None:
+        (part,) = output.parts.values()
         if self._format == "csv":
-            record = f".{self.name}.fastscore.json"
-            self.parent.delete([record])  # a kill may leave a file without a record, but never with another's
-            self.parent.copy_in([Copy(self.work.key(part.source), self.name, part.size)])
-            self.parent.write(record, output.record.encode())
+            on_publish()
+            sidecar = sidecar_name(self.name)
+            self.parent.delete([sidecar])  # a kill may leave a file without a record, but never with another's
+            self.parent.copy_in([Copy(self.work.key(part.name), self.name, part.size)])
+            self.parent.write(sidecar, output.record().encode())
             return
-        with self.work.downloaded(self.work.key(part.source)) as local:  # an object cannot be edited in place
-            fill_record(local, output.record)
+        with self.work.downloaded(self.work.key(part.name)) as local:  # an object cannot be edited in place
+            add_key_values(local, {record.KEY: output.record().encode()})
+            on_publish()
             self.parent.write(self.name, local)

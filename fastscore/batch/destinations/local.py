@@ -4,14 +4,20 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-from fastscore.batch.destinations.marker import fill_record, find_record, marker_bytes, marker_name
-from fastscore.batch.destinations.protocol import RECORD_FILE, Existing, Output
+from fastscore.batch import record
+from fastscore.batch.destinations.inventory import Inventory, marker_bytes, marker_name, read_record, sidecar_name
+from fastscore.batch.destinations.protocol import Existing, Output, Survey
 from fastscore.batch.destinations.staging import Staging
 from fastscore.batch.destinations.swap import swap
+from fastscore.batch.record import Record
 from fastscore.errors import UsageError
+from fastscore.parquet.footer import add_key_values
+from fastscore.saving import copy_access, flush
+from fastscore.sources.files import Entry
+from fastscore.sources.local import LocalFiles
 
 
 class Folder(Staging):
@@ -21,28 +27,45 @@ class Folder(Staging):
             return None
         if not self.out.is_dir():
             raise UsageError(f"{self.out} is a file, but OUT is one only if it ends in .parquet, .csv or .xlsx.")
-        sizes = dict(_sizes(str(self.out)))
-        record = find_record(sizes, lambda name: (self.out / name).read_bytes())
-        if record is not None:
-            sizes = {name: size for name, size in sizes.items() if not name.endswith(RECORD_FILE)}
-        return Existing(sizes, record)
+        self._inventory = self._take_inventory()
+        return self._inventory.existing
 
-    def commit(self, output: Output) -> None:
+    def survey(self, record: Record) -> Survey:
+        return self._inventory.survey(record)
+
+    def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
         new = self.home / "new"
         shutil.rmtree(new, ignore_errors=True)
-        for folder in {part.name.rpartition("/")[0] for part in output.parts}:
-            (new / folder).mkdir(parents=True, exist_ok=True)
-        for part in output.parts:
-            if part.kept:  # a link leaves the old output whole until the swap
-                os.link(f"{self.out}/{part.source}", f"{new}/{part.name}")
-            else:
-                os.rename(f"{self.work}/{part.source}", f"{new}/{part.name}")  # noqa: PTH104 (Path is slow)
-        (new / marker_name(output)).write_bytes(marker_bytes(output))
-        if self._replaces:
-            shutil.copymode(self.out, new)
-            swap(new, self.out)
-        else:
+        self._assemble(new, output)
+        if not self._replaces:
+            _flush_folders(new)
+            on_publish()
             new.rename(self.out)
+        else:
+            replaced = self._inventory.replaced(output)
+            _link_others(self.out, new, replaced)
+            _flush_folders(new)
+            on_publish()
+            swap(new, self.out)
+            _link_others(new, self.out, replaced)  # whatever came in the meantime
+        self.flush_parents()
+
+    def _take_inventory(self) -> Inventory:
+        return Inventory(str(self.out), dict(_entries(str(self.out))), LocalFiles())
+
+    def _assemble(self, new: Path, output: Output) -> None:
+        for folder in {name.rpartition("/")[0] for name in output.parts}:
+            (new / folder).mkdir(parents=True, exist_ok=True)
+        for name, part in output.parts.items():
+            if part.name in output.kept:  # a link leaves the old output whole until the swap
+                os.link(f"{self.out}/{part.name}", f"{new}/{name}")
+            else:
+                os.rename(f"{self.work}/{part.name}", f"{new}/{name}")  # noqa: PTH104 (Path is slow)
+        entries = dict(_entries(str(new)))
+        text = output.record({name: entry.stamp for name, entry in entries.items()})
+        marker = new / marker_name(output)
+        marker.write_bytes(marker_bytes(LocalFiles(), entries[next(iter(output.parts))], text))
+        flush(marker)
 
 
 class File(Staging):
@@ -51,22 +74,36 @@ class File(Staging):
             return None
         if not self.out.is_file():
             raise UsageError(f"{self.out} is not a plain file, as its suffix says. End it in / to mean a directory.")
-        return Existing({self.out.name: self.out.stat().st_size}, None)
+        if self._is_parquet:
+            return Existing(read_record(LocalFiles(), Entry(str(self.out), self.out.stat().st_size, "")))
+        return Existing(Record.parse(self._sidecar.read_bytes()) if self._sidecar.exists() else None)
 
-    def commit(self, output: Output) -> None:
-        (part,) = output.parts
-        new = self.work / part.source
-        if self.out.exists():
-            shutil.copymode(self.out, new)
-        if part.name.lower().endswith(".parquet"):
-            fill_record(new, output.record)
+    def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
+        (part,) = output.parts.values()
+        new, sidecar = self.work / part.name, self.work / "record"
+        if self._is_parquet:
+            add_key_values(new, {record.KEY: output.record().encode()})
+        else:
+            sidecar.write_text(output.record())
+        for file in (new,) if self._is_parquet else (new, sidecar):
+            flush(file)
+            copy_access(self.out, file)
+        on_publish()
+        if self._is_parquet:
             new.replace(self.out)
-            return
-        staged, record = self.work / "record", self.out.with_name(f".{self.out.name}.fastscore.json")
-        staged.write_text(output.record)
-        record.unlink(missing_ok=True)  # a kill may leave a file without a record, but never with another's
-        new.replace(self.out)
-        staged.replace(record)
+        else:
+            self._sidecar.unlink(missing_ok=True)  # a kill may leave a file without a record, but never with another's
+            new.replace(self.out)
+            sidecar.replace(self._sidecar)
+        self.flush_parents()
+
+    @property
+    def _is_parquet(self) -> bool:
+        return self.given.suffix.lower() == ".parquet"
+
+    @property
+    def _sidecar(self) -> Path:
+        return self.out.with_name(sidecar_name(self.out.name))
 
 
 class StandardOutput(Staging):
@@ -79,20 +116,45 @@ class StandardOutput(Staging):
     def existing(self) -> None:
         return None
 
-    def commit(self, output: Output) -> None:
-        with (self.work / output.parts[0].source).open("rb") as rows:
+    def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
+        (part,) = output.parts.values()
+        with (self.work / part.name).open("rb") as rows:
             shutil.copyfileobj(rows, sys.stdout.buffer)
         sys.stdout.buffer.flush()
+        on_publish()  # only now, since a pipe may block, and must stay stoppable
 
     def close(self, *, keep_work: bool) -> None:
         super().close(keep_work=False)
         self._folder.cleanup()
 
 
-def _sizes(folder: str, prefix: str = "") -> Iterator[tuple[str, int]]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                yield from _sizes(entry.path, f"{prefix}{entry.name}/")
+def _entries(folder: str, prefix: str = "") -> Iterator[tuple[str, Entry]]:
+    """A part's stamp leaves out the change time, which each new link to it moves."""
+    with os.scandir(folder) as children:
+        for child in children:
+            if child.is_dir(follow_symlinks=False):
+                yield from _entries(child.path, f"{prefix}{child.name}/")
             else:
-                yield prefix + entry.name, entry.stat(follow_symlinks=False).st_size
+                status = child.stat(follow_symlinks=False)
+                yield prefix + child.name, Entry(child.path, status.st_size, str(status.st_mtime_ns))
+
+
+def _link_others(old: Path, new: Path, replaced: Collection[str], prefix: str = "") -> None:
+    """Carry over what others keep in a directory, and who may read each folder."""
+    with os.scandir(old) as listing:
+        children = list(listing)
+    if not children:
+        new.mkdir(parents=True, exist_ok=True)
+    for child in children:
+        if child.is_dir(follow_symlinks=False):
+            _link_others(old / child.name, new / child.name, replaced, f"{prefix}{child.name}/")
+        elif prefix + child.name not in replaced and not os.path.lexists(new / child.name):
+            new.mkdir(parents=True, exist_ok=True)
+            os.link(child.path, new / child.name, follow_symlinks=False)
+    if new.exists():
+        copy_access(old, new)
+
+
+def _flush_folders(root: Path) -> None:
+    for folder, _, _ in os.walk(root):
+        flush(folder)

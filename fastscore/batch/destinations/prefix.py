@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
-from fastscore.sources.files import is_url
+from fastscore.sources.files import Entry, is_url
 from fastscore.sources.stores import PARALLEL_REQUESTS, StorageOptions, library, split, store_errors, store_of
 
 if TYPE_CHECKING:
@@ -50,10 +50,14 @@ class Prefix:
         return store_errors(self.url, action, self.options)
 
     def sizes(self) -> dict[str, int]:
+        return {name: entry.size for name, entry in self.entries().items()}
+
+    def entries(self) -> dict[str, Entry]:
         with self.errors("listed"):
             objects = self.store.list(self._key, chunk_size=1000).collect()
         start = len(self.key(""))
-        return {found["path"][start:]: found["size"] for found in objects if found["path"][start:]}
+        named = ((found["path"][start:], found) for found in objects)
+        return {name: Entry(f"{self.url}/{name}", found["size"], found["e_tag"] or "") for name, found in named if name}
 
     def read(self, name: str) -> bytes | None:
         with self.errors("read"):

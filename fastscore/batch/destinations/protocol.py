@@ -1,57 +1,80 @@
 """What a run asks of the place that it writes to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import polars as pl
 
-RECORD_FILE = "_fastscore.parquet"
-RECORD_KEY = "fastscore"
+from fastscore.batch import record
+from fastscore.batch.pieces import Part, Piece, with_parts
+from fastscore.batch.record import Fields, Record
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
-    """One data file of the new output."""
-
-    name: str  # its path under OUT, with escaped Hive folders
-    source: str  # where it is now: a name in staging, or a path under OUT if `kept`
-    kept: bool
-    partition: Mapping[str, str | None]  # the keys that `name` spells; the file itself does not hold them
-    rows: int
-    size: int
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Output:
     """A finished run that has passed its gates."""
 
-    parts: Sequence[Part]  # never empty; in row order
+    pieces: Sequence[Piece]  # in row order, with at least one part among them
+    names: Mapping[str, str]  # each part's name under OUT, by its present one
     schema: pl.Schema  # of every part
     keys: Mapping[str, pl.DataType]  # the partition columns, outermost first
-    record: str  # JSON
+    request: Fields
+    recipe: str
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        """By their new names, in row order."""
+        return {self.names[part.name]: part for piece in self.pieces for part in piece.parts}
+
+    @cached_property
+    def kept(self) -> set[str]:
+        """The present names of the parts that lie in OUT already. The others are in staging."""
+        return {part.name for piece in self.pieces if piece.published for part in piece.parts}
+
+    @property
+    def rows(self) -> int:
+        return sum(piece.rows for piece in self.pieces)
+
+    def record(self, stamps: Mapping[str, str] = {}) -> str:
+        """The record, given the stamp of each part by its new name."""
+        pieces = [
+            with_parts(piece, (part._replace(name=self.names[part.name]) for part in piece.parts))
+            for piece in self.pieces
+        ]
+        return record.write(self.request, self.recipe, pieces, stamps)
 
 
-@dataclass(frozen=True, slots=True)
-class Existing:
+class Existing(NamedTuple):
     """What lies at OUT before the run."""
 
-    files: Mapping[str, int]  # the size of each data file, by its `Part.name`
-    record: str | None  # None if fastscore did not write it
+    record: Record | None
+    foreign: bool = False  # a directory or table that holds something, and that fastscore did not write
+
+
+class Survey(NamedTuple):
+    """The parts of OUT's record, by name."""
+
+    intact: Collection[str]
+    compacted: Collection[str] = ()  # those of them whose rows another program has since moved to its own files
 
 
 class Destination(Protocol):
-    """Called in this order: open, existing, resume or reset, note, staged, commit, close."""
+    """Called in this order: open, existing, survey, resume or reset, note, staged, commit, close."""
 
     @property
     def staging(self) -> str:
         """The folder or URL in which workers create files, out of readers' sight."""
 
     def open(self) -> None:
-        """Claim OUT, or raise DataError if another run holds it. `close` follows only a claim that succeeded."""
+        """Claim OUT, or raise DataError if another run holds it."""
 
     def existing(self) -> Existing | None:
-        """What OUT holds, or None if there is no OUT."""
+        """None if there is no OUT."""
+
+    def survey(self, record: Record) -> Survey:
+        """Raises DataError if others have changed the rows."""
 
     def storable(self, schema: pl.Schema) -> pl.Schema:
         """The types that the columns are cast to before they are written."""
@@ -68,8 +91,8 @@ class Destination(Protocol):
     def staged(self) -> Mapping[str, int]:
         """The size of each file in staging, by name."""
 
-    def commit(self, output: Output) -> None:
-        """Make OUT hold these parts and this record, and nothing else."""
+    def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
+        """Make these parts OUT's rows. `on_publish` is called just before the step that cannot be undone."""
 
     def close(self, *, keep_work: bool) -> None:
-        """Give up the claim, and remove staging and notes unless `keep_work`."""
+        """Give up the claim, if it is held, and remove staging and notes unless `keep_work`."""

@@ -31,9 +31,11 @@ class RemoteStaging:
         self.work, self._notes = home / "work", home / "notes"
         self.staging = self.work.url
         self.lease = Lease(home, self.out)
+        self._claimed = False
 
     def open(self) -> None:
         self.lease.take()
+        self._claimed = True
 
     def storable(self, schema: pl.Schema) -> pl.Schema:
         return schema
@@ -53,6 +55,8 @@ class RemoteStaging:
         return self.work.sizes()
 
     def close(self, *, keep_work: bool) -> None:
+        if not self._claimed:
+            return
         # A failure here must not hide the run's own outcome, and the next run clears what is left.
         with suppress(DataError):
             self.lease.renew()  # staging is not ours to clear once another run has taken over

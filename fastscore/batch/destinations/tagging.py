@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fastscore.batch.destinations.prefix import Copy, Prefix
-from fastscore.batch.destinations.protocol import Part
+from fastscore.batch.destinations.protocol import Output
 
 _TAG = re.compile(r"-[0-9a-f]{16}(?=\.parquet$)")
 
@@ -14,24 +14,27 @@ _TAG = re.compile(r"-[0-9a-f]{16}(?=\.parquet$)")
 @dataclass(frozen=True)
 class Placement:
     tag: str
-    names: list[str]  # the stored name of each part
+    stored: dict[str, str]  # the stored name of each part, by its name in the record
     copies: list[Copy]  # of the parts that are not in place yet
 
 
 def untagged(name: str) -> str:
-    """The `Part.name` of a stored name."""
+    """The record's name for a stored name."""
     return _TAG.sub("", name)
 
 
-def placement_of(parts: Sequence[Part], stored: Iterable[str], out: Prefix, work: Prefix) -> Placement:
+def placement_of(output: Output, present: Iterable[str], out: Prefix, work: Prefix) -> Placement:
     """A kept part stays where it is unless its number has changed, for names must sort in row order."""
     tag = os.urandom(8).hex()
-    old = {untagged(name): name for name in stored}
-    names, copies = [], []
-    for part in parts:
-        if part.kept and part.source == part.name:
-            names.append(old[part.name])
+    old = {untagged(name): name for name in present}
+    stored, copies = {}, []
+    for name, part in output.parts.items():
+        is_kept = part.name in output.kept
+        if is_kept and part.name not in old:  # compacted
             continue
-        names.append(f"{part.name.removesuffix('.parquet')}-{tag}.parquet")
-        copies.append(Copy(out.key(old[part.source]) if part.kept else work.key(part.source), names[-1], part.size))
-    return Placement(tag, names, copies)
+        if is_kept and part.name == name:
+            stored[name] = old[name]
+            continue
+        stored[name] = f"{name.removesuffix('.parquet')}-{tag}.parquet"
+        copies.append(Copy(out.key(old[part.name]) if is_kept else work.key(part.name), stored[name], part.size))
+    return Placement(tag, stored, copies)

@@ -40,6 +40,12 @@ def command(
     max_missing: Annotated[
         float | None, Option(metavar="SHARE", help="Stop if any item is missing in a larger share of the rows.")
     ] = None,
+    max_jump: Annotated[
+        float, Option(metavar="SHARE", help="Stop if an item's share of missing or of other values rises by more.")
+    ] = 0.5,
+    max_shrink: Annotated[
+        float, Option(metavar="SHARE", help="Stop if OUT, made from the same INPUT, would lose more of its rows.")
+    ] = 0.5,
     partition_by: Annotated[
         list[str] | None, Option(metavar="COL,...", help="Partition OUT by these columns, not by the input's keys.")
     ] = None,
@@ -80,12 +86,15 @@ def command(
             prefix=prefix,
             max_invalid=max_invalid,
             max_missing=max_missing,
+            max_jump=max_jump,
+            max_shrink=max_shrink,
             partition_by=comma_list(partition_by),
             overwrite=overwrite,
             incremental=incremental,
             delta=delta,
             cluster=cluster,
             progress=progress if out != "-" else None,
+            on_publish=_ignore_signals,
             **read,
         )
     if as_json:
@@ -116,17 +125,22 @@ def _stoppable() -> Iterator[None]:
     def stop(number: int, _: object) -> None:
         nonlocal status
         status = 128 + number
+        signal.signal(number, signal.SIG_IGN)  # a second one would cut the clean-up short
         signal.raise_signal(signal.SIGINT)
         raise KeyboardInterrupt  # a shell starts its background jobs with SIGINT ignored
 
-    before = signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGTERM, stop)
     try:
         yield
     except KeyboardInterrupt:
         print_message("Interrupted.")
         raise typer.Exit(status) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)
+
+
+def _ignore_signals() -> None:
+    """From the publish on, the run is as good as done, and its exit status must say so."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
 
 
 @contextmanager

@@ -46,8 +46,8 @@ def evaluate(
     outcome = None if target is None else Target(target, None if event is None else as_text(event))
     typed = [name for name in (target, weights) if name is not None]
     tally = Tally(card, outcome, weights, Subgroups(by, MOST_SUBGROUPS))
-    with sources.reading(data, **read):
-        scans = sources.scans(data, [card], typed if by is None else [*typed, by], typed, **read)
+    wanted = sources.Wanted([card], typed if by is None else [*typed, by], typed)
+    with sources.Scans(data, wanted, read).reading() as scans:
         work = Workload(scans.rows)
         for path, lazy in scans.items():
             with naming_file(path):

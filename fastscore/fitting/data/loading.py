@@ -18,5 +18,5 @@ def opened(data: Data, cards: Sequence[Card], columns: Sequence[str | None], rea
         yield data
         return
     needed = [] if sources.is_frame(data) else [name for name in columns if name is not None]
-    with sources.reading(data, **read):
-        yield sources.scan(data, cards, needed, **read)
+    with sources.Scans(data, sources.Wanted(cards, needed, "all", rest=True), read).reading() as scans:
+        yield scans.joined()

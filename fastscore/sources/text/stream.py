@@ -1,16 +1,14 @@
 """A grid as a Polars source, which reads and converts only the columns that the query uses."""
 
-import atexit
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Event
 
 import polars as pl
-from polars.io.plugins import register_io_source
 
 from fastscore.errors import DataError
+from fastscore.sources.files import ORIGINAL
+from fastscore.sources.plugin import scan_batches
 from fastscore.sources.text.columns import Reader, reader_for
 from fastscore.sources.text.content import typed_by_content
 from fastscore.sources.text.footer import refuse_footer
@@ -18,20 +16,6 @@ from fastscore.sources.text.grid import LINE, Grid, Types
 from fastscore.sources.text.header import Names
 from fastscore.sources.text.needs import Need
 from fastscore.sources.text.numbers import Notation, Numbers
-
-ORIGINAL = "__as_written__:"
-
-
-@contextmanager
-def _awaited_at_exit() -> Iterator[None]:
-    """After Ctrl-C, Polars' thread still finishes its block here. Python would abort if it exited meanwhile."""
-    done = Event()
-    wait = atexit.register(lambda: done.wait(timeout=1))
-    try:
-        yield
-    finally:
-        atexit.unregister(wait)
-        done.set()
 
 
 @dataclass(frozen=True)
@@ -51,20 +35,7 @@ class Stream:
         schema |= {name: reader.dtype() for name, reader in readers.items()}
         schema |= {name: values.dtype for name, values in typed.items() if isinstance(values, pl.Series)}
         schema |= {ORIGINAL + name: pl.String() for name in readers}
-
-        def source(
-            columns: list[str] | None, predicate: pl.Expr | None, limit: int | None, _: int | None
-        ) -> Iterator[pl.DataFrame]:
-            with _awaited_at_exit():
-                for frame in self._frames(columns or list(schema), typed):
-                    if limit is not None:
-                        frame = frame.head(limit)
-                        limit -= frame.height
-                    yield frame if predicate is None else frame.filter(predicate)
-                    if limit == 0:
-                        return
-
-        return register_io_source(source, schema=schema, is_pure=True)
+        return scan_batches(lambda columns: self._frames(columns, typed), schema)
 
     def _readers(self, columns: Collection[str]) -> dict[str, Reader]:
         samples = {name: self.grid.sample[self.names.positions[name]] for name in columns if name in self.needs}

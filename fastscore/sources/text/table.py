@@ -1,39 +1,27 @@
 """One file as a LazyFrame: typed by the cards, and read as the query runs."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable
 from os import PathLike
-from typing import Literal, Unpack
 
 import polars as pl
 
-from fastscore.card import Card
 from fastscore.errors import DataError, UsageError
+from fastscore.sources.files import ORIGINAL, Wanted
+from fastscore.sources.formats import format_of
 from fastscore.sources.options import ReadOptions, missing_codes
 from fastscore.sources.text.delimited import read_delimited
-from fastscore.sources.text.formats import format_of
 from fastscore.sources.text.header import name_columns
 from fastscore.sources.text.json_lines import read_json_lines
 from fastscore.sources.text.needs import needs_of
 from fastscore.sources.text.numbers import Notation
 from fastscore.sources.text.source import Source
 from fastscore.sources.text.spelling import MISSING
-from fastscore.sources.text.stream import ORIGINAL, Stream
+from fastscore.sources.text.stream import Stream
 from fastscore.sources.text.workbook import read_workbook
 
 
-def originals(schema: Iterable[str]) -> dict[str, str]:
-    """The columns that were respelled for a card, each with the hidden column that holds it as written."""
-    return {name.removeprefix(ORIGINAL): name for name in schema if name.startswith(ORIGINAL)}
-
-
 def scan_table(
-    path: str | PathLike[str],
-    cards: Sequence[Card] = (),
-    typed: Collection[str] | Literal["all"] = (),
-    *,
-    columns: Collection[str] = (),
-    content: bytes | None = None,
-    **read: Unpack[ReadOptions],
+    path: str | PathLike[str], asked: Wanted, read: ReadOptions, content: bytes | None = None
 ) -> pl.LazyFrame:
     """The table in a file, in `content`, or on standard input (`-`).
 
@@ -42,8 +30,8 @@ def scan_table(
     """
     _check(read)
     source = Source.of(str(path), content, read.get("encoding"))
-    needs = needs_of(cards)
-    wanted = dict.fromkeys([*needs, *columns, *(() if typed == "all" else typed)])
+    needs, typed = needs_of(asked.cards), asked.typed
+    wanted = dict.fromkeys([*needs, *asked.columns, *(() if typed == "all" else typed)])
     match format_of(path, read.get("format")):
         case "ipc":
             return _opened(source, "Arrow IPC", lambda: _scan_ipc(source))

@@ -5,7 +5,8 @@ import io
 import random
 
 import fastscore as fs
-from fastscore.sources.text import scan_table
+from fastscore.sources import Wanted
+from fastscore.sources.text import table
 
 HOUSING = {"own": 12, "rent": 3, "café": 5}
 HEADER = ["id", "name", "age", "income", "housing", "insured", "y"]
@@ -45,6 +46,10 @@ def as_csv(rows, header=HEADER, spell=lambda cell: cell, **dialect):
     text = io.StringIO()
     csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows([header, *(map(spell, row) for row in rows)])
     return text.getvalue()
+
+
+def scan_table(path, cards=(), typed=(), columns=(), content=None, **options):
+    return table.scan_table(path, Wanted(cards, columns, typed), options, content)
 
 
 def read(text, cards=(), typed=(), name="t.csv", **options):

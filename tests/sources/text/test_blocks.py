@@ -10,9 +10,8 @@ import pytest
 import fastscore as fs
 from fastscore.errors import DataError, GateError
 from fastscore.sources.text import blocks as blocks_module
-from fastscore.sources.text import scan_table
 from fastscore.sources.text.regular import Regular
-from tests.sources.text.tables import CARD, as_csv, card_of, people, read, scores_of
+from tests.sources.text.tables import CARD, as_csv, card_of, people, read, scan_table, scores_of
 
 NUMBER = card_of(x={})
 

@@ -5,8 +5,7 @@ import gzip
 import pytest
 
 from fastscore.errors import DataError, UsageError
-from fastscore.sources.text import scan_table
-from tests.sources.text.tables import card_of, read
+from tests.sources.text.tables import card_of, read, scan_table
 
 CARD = card_of(x={})
 

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from fastscore.sources.text import spreadsheet_safe
+from fastscore.sources.text.output import spreadsheet_safe
 
 
 @pytest.mark.parametrize("kind", [pl.String, pl.Categorical])

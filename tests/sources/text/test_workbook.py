@@ -5,8 +5,7 @@ import pytest
 
 import fastscore as fs
 from fastscore.errors import DataError
-from fastscore.sources.text import scan_table
-from tests.sources.text.tables import CARD, HEADER, card_of, people, scores_of
+from tests.sources.text.tables import CARD, HEADER, card_of, people, scan_table, scores_of
 
 openpyxl = pytest.importorskip("openpyxl")
 
