@@ -3,11 +3,14 @@
 import os
 import shutil
 import uuid
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
 from fastscore.errors import DataError, UsageError
+
+_WRITE_BACK = 8 << 20
 
 
 def refuse_existing(path: str | PathLike[str], *, overwrite: bool) -> None:
@@ -24,6 +27,22 @@ def flush(path: str | PathLike[str]) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def steady_writer(path: str) -> Iterator[Callable[[bytes], None]]:
+    """Writes a new file, and sets the disk to work on it at once, so that `flush` has little to wait for."""
+    with Path(path).open("xb") as file:
+        sent = 0
+
+        def write(data: bytes) -> None:
+            nonlocal sent
+            file.write(data)
+            if file.tell() - sent >= _WRITE_BACK and hasattr(os, "posix_fadvise"):
+                os.posix_fadvise(file.fileno(), sent, 0, os.POSIX_FADV_DONTNEED)  # on Linux, this starts the write
+                sent = file.tell()
+
+        yield write
 
 
 def copy_access(old: Path, new: Path) -> None:

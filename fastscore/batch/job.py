@@ -1,7 +1,7 @@
 """What a run computes, in a form that can be sent to a worker."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -23,6 +23,11 @@ class Job:
     @property
     def wanted(self) -> Wanted:
         return Wanted(self.cards, self.keep or (), rest=self.keep is None)
+
+    def without(self, copied: Collection[str], file: SourceFile) -> "Job":
+        """The job of making all that is not copied, for files like this described one."""
+        kept = [*(file.schema or ()), *file.key_names] if self.keep is None else self.keep
+        return replace(self, keep=tuple(name for name in dict.fromkeys(kept) if name not in copied))
 
     def scan(self, files: Sequence[SourceFile]) -> pl.LazyFrame:
         return sources.scan_files(files, self.wanted, self.read)

@@ -1,36 +1,49 @@
 """The output's columns and folders, settled from all the inputs before any row is read."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
 
 import polars as pl
 
 from fastscore import sources
-from fastscore.batch import hive
+from fastscore.batch import hive, kept
 from fastscore.batch.job import Job
 from fastscore.errors import UsageError, naming_file
 from fastscore.sources import SourceFile
 from fastscore.sources.hive import key_root, keys_of
+from fastscore.sources.outline import StoredType
 from fastscore.sources.widening import widened
+
+
+class Storage(Protocol):
+    """What a destination can hold."""
+
+    special_types: bool
+    """Whether it takes any Parquet type."""
+
+    def storable(self, schema: pl.Schema) -> pl.Schema:
+        """The types that the columns are cast to before they are written."""
 
 
 @dataclass(frozen=True)
 class Layout:
     schema: pl.Schema  # of every part, so that readers given only the folder find one schema
     keys: pl.Schema  # the partition columns, which folder names hold
+    copied: Mapping[str, StoredType] = field(default_factory=dict)  # the columns that are neither decoded nor encoded
 
     def conform(self, rows: pl.LazyFrame, found: pl.Schema, extra: Sequence[str] = ()) -> pl.LazyFrame:
-        """Rows of the schema `found` in the parts', then the `extra` columns as text. Sinks write an Enum as text."""
+        """The parts' columns that are not copied, then the `extra` ones as text. Sinks write an Enum as text."""
         coded = {
             name: dtype for name, dtype in found.items() if dtype == pl.Enum and self.schema.get(name) == pl.String
         }
         wanted = {**self.schema, **coded, **dict.fromkeys(extra, pl.String())}
-        return rows.select(widened(name, found.get(name), dtype) for name, dtype in wanted.items())
+        return rows.select(
+            widened(name, found.get(name), dtype) for name, dtype in wanted.items() if name not in self.copied
+        )
 
 
-def layout_of(
-    job: Job, files: Sequence[SourceFile], out: str, file_format: str | None, storable: Callable[[pl.Schema], pl.Schema]
-) -> Layout:
+def layout_of(job: Job, files: Sequence[SourceFile], out: str, file_format: str | None, storage: Storage) -> Layout:
     """Plan the cards against each distinct schema, so that any fault is found now."""
     keys = [] if file_format else list(job.partition_by or _shared_keys(files))
     schemas = {}
@@ -54,7 +67,15 @@ def layout_of(
     if file_format in ("csv", "xlsx"):
         _check_flat(columns, file_format)
     named = _keys_named_by(out, keys, files)
-    return Layout(storable(pl.Schema(columns)), pl.Schema({name: whole[name] for name in keys if name not in named}))
+    schema = storage.storable(pl.Schema(columns))
+    copied = {}
+    if file_format in (None, "parquet"):
+        inputs = pl.Schema({name: dtype for name, dtype in schema.items() if name not in outputs})
+        copied = {} if job.partition_by else kept.copyable(files, inputs, special_types=storage.special_types)
+        kept.report_lost_types(files, pl.Schema({name: inputs[name] for name in inputs if name not in copied}))
+        if file_format:
+            kept.refuse_mixed_calendars(job, files, inputs)
+    return Layout(schema, pl.Schema({name: whole[name] for name in keys if name not in named}), copied)
 
 
 def _firsts(files: Sequence[SourceFile]) -> list[SourceFile]:

@@ -14,6 +14,7 @@ from fastscore.batch.destinations.protocol import Destination, Output
 from fastscore.batch.executors import run_units
 from fastscore.batch.gates import Gates
 from fastscore.batch.job import Job
+from fastscore.batch.kept import repays_copying
 from fastscore.batch.layout import Layout, layout_of
 from fastscore.batch.pieces import (
     Piece,
@@ -85,7 +86,7 @@ class Run:
 
     def _make(self, files: Sequence[SourceFile], kept: Sequence[Piece]) -> tuple[Output, Summary]:
         files = self._described(files)
-        layout = layout_of(self.job, files, self.out, file_format(self.out), self.destination.storable)
+        layout = layout_of(self.job, files, self.out, file_format(self.out), self.destination)
         recipe = recipe_of(self.request, layout)
         if not self.previous or self.previous.fields["recipe"] != recipe:
             kept = []
@@ -114,6 +115,10 @@ class Run:
     def _score(self, files: Sequence[SourceFile], layout: Layout, recipe: str) -> list[Piece]:
         one_file, repartitioned = bool(file_format(self.out)), bool(self.job.partition_by)
         units = units_of(files, one_file=one_file, repartitioned=repartitioned, incremental=self.incremental)
+        if not any(type.special for type in layout.copied.values()) and not repays_copying(
+            self.job, files, layout.copied
+        ):
+            layout = replace(layout, copied={})
         pieces: list[Piece] = []
         done, whole = 0, sum(unit.size for unit in units)
 

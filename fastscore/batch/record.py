@@ -84,7 +84,8 @@ def request_of(job: Job, inputs: Sequence[str]) -> Fields:
 
 def recipe_of(request: Fields, layout: Layout) -> str:
     """A hash of everything but its input that decides what a part holds."""
-    text = json.dumps([__version__, request, repr(layout.schema), repr(layout.keys)], sort_keys=True)
+    stored = {name: type.encoded.hex() for name, type in layout.copied.items()}
+    text = json.dumps([__version__, request, repr(layout.schema), repr(layout.keys), stored], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
 
 

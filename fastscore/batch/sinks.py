@@ -3,8 +3,9 @@
 import io
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -13,14 +14,17 @@ import polars as pl
 
 from fastscore.batch.pieces import Part
 from fastscore.batch.workbook import write_workbook
-from fastscore.saving import flush
+from fastscore.parquet.key_values import ARROW_SCHEMA, Calendar
+from fastscore.saving import flush, steady_writer
 from fastscore.sources.files import is_url
-from fastscore.sources.stores import PARALLEL_REQUESTS, polars_access
+from fastscore.sources.stores import PARALLEL_REQUESTS, polars_access, uploading
 from fastscore.sources.systems import system_of
 from fastscore.sources.text.output import spreadsheet_safe
 
 PARQUET: dict[str, Any] = {"compression": "snappy", "statistics": True}
 _FEW_COLUMNS, _LONG_GROUP = 8, 250_000  # narrow rows are written faster in longer row groups than Polars' own
+_GROUP_BYTES = 48 << 20  # decoded; the writer holds several row groups at a time
+_USUAL_GROUP = 122_880
 _FILE = "__fastscore_file__"
 
 
@@ -31,18 +35,31 @@ class Sink:
     storage_options: dict[str, str] | None = field(repr=False)
     schema: pl.Schema
     file_format: str | None = None  # set when the one file written is all of OUT
+    calendar: Calendar = ()  # of the rows' dates
+    row_bytes: float = 0  # decoded, if rows are wide
+
+    @property
+    def arrow_schema(self) -> bytes:
+        return _arrow_schema(*self.schema.items()).encode()
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+    @contextmanager
+    def create(self) -> Iterator[tuple[str, Callable[[bytes], object]]]:
+        """A new file's name, and what writes its bytes."""
+        path = self.path(name := _new_name())
+        with uploading(path, self.storage_options) if is_url(path) else steady_writer(path) as write:
+            yield name, write
 
     def stream(self, rows: pl.LazyFrame) -> Part:
         """Write a file, and find out how many rows it took."""
-        name = _new_name()
-        path = f"{self.folder}/{name}"
+        path = self.path(name := _new_name())
         if self.file_format == "csv":
             return self.finished(name, self._stream_csv(rows, path))
         if self.file_format == "xlsx":
             return self.finished(name, write_workbook(rows, path))
-        metadata = _footer(*self.schema.items())
-        group = _LONG_GROUP if len(self.schema) <= _FEW_COLUMNS else None
-        return self.finished(name, self._sink_parquet(rows, path, metadata=metadata, row_group_size=group)[name])
+        return self.finished(name, self._sink_parquet(rows, path)[name])
 
     def write_each(self, frames: Sequence[pl.DataFrame]) -> list[Part]:
         """A file for each frame, from one query: a query apiece would cost more than a small file's rows."""
@@ -58,30 +75,38 @@ class Sink:
             approximate_bytes_per_file=None,
         )
         numbered = pl.concat(frames, rechunk=True).with_columns(numbers.explode().alias(_FILE))
-        rows = self._sink_parquet(numbered.lazy(), target, metadata=_footer(*self.schema.items()))
+        rows = self._sink_parquet(numbered.lazy(), target)
         with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
             return list(pool.map(self.finished, names, [rows[name] for name in names]))
 
     def finished(self, name: str, rows: int) -> Part:
         """A file counts as written only once a power cut could not lose it."""
-        path = f"{self.folder}/{name}"
+        path = self.path(name)
         if not is_url(path):
             flush(path)
         entry = system_of(path, self.storage_options).file(path)
         return Part(name, {}, rows, entry.size if entry else -1)
 
     def scan(self, *names: str) -> pl.LazyFrame:
-        paths = [f"{self.folder}/{name}" for name in names]
-        return pl.scan_parquet(paths, glob=False, hive_partitioning=False, **self._access)
+        return pl.scan_parquet(list(map(self.path, names)), glob=False, hive_partitioning=False, **self._access)
 
-    def _sink_parquet(self, rows: pl.LazyFrame, target: str | pl.PartitionBy, **options: Any) -> Counter[str]:
+    def _sink_parquet(self, rows: pl.LazyFrame, target: str | pl.PartitionBy) -> Counter[str]:
         """The number of rows that the writer put in each file."""
         written = Counter[str]()
 
         def count(sunk: Any) -> None:
             written.update({file.path.rpartition("/")[2]: file.num_rows for file in sunk.paths})
 
-        rows.sink_parquet(target, engine="streaming", sinked_paths_callback=count, **options, **PARQUET, **self._access)
+        group = _LONG_GROUP if len(self.schema) <= _FEW_COLUMNS else _USUAL_GROUP
+        rows.sink_parquet(
+            target,
+            engine="streaming",
+            row_group_size=max(1, min(group, int(_GROUP_BYTES / max(self.row_bytes, 1)))),
+            metadata={key: value.decode() for key, value in (*self.calendar, (ARROW_SCHEMA, self.arrow_schema))},
+            sinked_paths_callback=count,
+            **PARQUET,
+            **self._access,
+        )
         return written
 
     def _stream_csv(self, rows: pl.LazyFrame, path: str) -> int:
@@ -102,12 +127,17 @@ class Sink:
         return dict(polars_access(self.folder, self.storage_options))
 
 
+def encoded(rows: pl.DataFrame) -> bytes:
+    """A Parquet file of one row group."""
+    file = io.BytesIO()
+    rows.write_parquet(file, row_group_size=max(rows.height, 1), **PARQUET)
+    return file.getvalue()
+
+
 @lru_cache(maxsize=8)
-def _footer(*columns: tuple[str, pl.DataType]) -> dict[str, str]:
+def _arrow_schema(*columns: tuple[str, pl.DataType]) -> str:
     """Parquet stores an Enum as dictionary-coded text, so this entry alone decides what type readers see."""
-    empty = io.BytesIO()
-    pl.DataFrame(schema=columns).write_parquet(empty)
-    return pl.read_parquet_metadata(io.BytesIO(empty.getvalue()))
+    return pl.read_parquet_metadata(io.BytesIO(encoded(pl.DataFrame(schema=columns))))[ARROW_SCHEMA]
 
 
 def _new_name() -> str:

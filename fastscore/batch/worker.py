@@ -1,9 +1,11 @@
 """Scoring one unit. The same function runs on a local thread and on a Dask worker."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from fastscore import sources
+from fastscore.batch import copying
 from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout
 from fastscore.batch.meter import Meter
@@ -13,19 +15,26 @@ from fastscore.batch.splitting import Splitter
 from fastscore.batch.units import ROW, Unit
 from fastscore.engine import Tally, total
 from fastscore.errors import DataError
+from fastscore.parquet.key_values import without_int96
 from fastscore.sources import SourceFile
+from fastscore.sources.outline import Outline
+from fastscore.sources.parquet import wide_groups
 
 
 def score_unit(
     job: Job, layout: Layout, sink: Sink, unit: Unit, nearly_done: Callable[[], None] | None = None
 ) -> list[Piece]:
     """Write the unit's rows to staging and count them, in one pass over its files."""
+    job = job.without(layout.copied, unit.files[0]) if layout.copied else job
     lazy = job.scan(unit.files)
     scored = job.scored(lazy if unit.one_piece else lazy.with_row_index(ROW), unit.files, [*job.partition_by, ROW])
     meter = Meter(unit, nearly_done)
     rows = layout.conform(scored.rows(meter.count), scored.schema, job.partition_by)
+    sink = _suited(sink, job, layout, unit)
     with sources.reading(unit.files, job.wanted, job.read):
-        if unit.one_piece and not job.partition_by:
+        if layout.copied:
+            written = [[part] for part in copying.write_parts(sink, layout.copied, rows, unit.pieces)]
+        elif unit.one_piece and not job.partition_by:
             written = [[sink.stream(rows)]]
         else:
             splitter = Splitter(sink, unit, job.partition_by)
@@ -38,11 +47,30 @@ def score_unit(
 
 def merge(pieces: Sequence[Piece], parts: Sink, whole: Sink) -> Piece:
     """Join staged pieces into the one file of OUT."""
-    rows = parts.scan(*(part.name for piece in pieces for part in piece.parts))
+    staged = [part for piece in pieces for part in piece.parts]
+    if whole.file_format == "parquet":
+        joined = copying.join(whole, staged)
+    else:
+        joined = whole.stream(parts.scan(*(part.name for part in staged)))
     inputs = tuple(entry for piece in pieces for entry in piece.inputs)
-    merged = Piece(inputs, (whole.stream(rows),), total(piece.counts for piece in pieces))
+    merged = Piece(inputs, (joined,), total(piece.counts for piece in pieces))
     _check_rows([], merged.rows, merged.counts)
     return merged
+
+
+def _suited(sink: Sink, job: Job, layout: Layout, unit: Unit) -> Sink:
+    """The sink, told of the calendar and the width of the unit's rows."""
+    outline = unit.files[0].outline
+    if outline is None:
+        return sink
+    groups = [] if layout.copied else [group for file in unit.files for group in wide_groups(file, job.keep, job.read)]
+    calendar = without_int96(outline.calendar) if _rewrites_int96(layout, outline) else outline.calendar
+    return replace(sink, calendar=calendar, row_bytes=max((size / rows for rows, size in groups), default=0))
+
+
+def _rewrites_int96(layout: Layout, outline: Outline) -> bool:
+    rewritten = (type for name, type in outline.types.items() if name in layout.schema and name not in layout.copied)
+    return any("INT96" in type.special for type in rewritten)
 
 
 def _piece(job: Job, layout: Layout, files: Sequence[SourceFile], parts: Sequence[Part], counts: Tally) -> Piece:

@@ -11,7 +11,8 @@ import polars as pl
 from fastscore.errors import DataError
 from fastscore.parquet.checksums import has_checksums
 from fastscore.parquet.footer import INT96, Footer, Stored, footer_bytes
-from fastscore.parquet.key_values import ARROW_SCHEMA, GEO, SPARK_SCHEMA, calendar_of
+from fastscore.parquet.key_values import ARROW_SCHEMA, GEO, SPARK_SCHEMA, Calendar, calendar_of
+from fastscore.parquet.splicing import can_donate
 from fastscore.parquet.structs import FOOTER, FOOTER_WITHOUT_CHUNKS, Struct
 from fastscore.sources import arrow_parquet
 from fastscore.sources.failures import READ_ERRORS, unreadable
@@ -33,13 +34,14 @@ class StoredType(NamedTuple):
 class Outline:
     schema: pl.Schema
     types: Mapping[str, StoredType]
-    calendar: tuple[tuple[str, bytes], ...]
+    calendar: Calendar
     by_arrow: bool  # Polars cannot be trusted to read it
     int96_unit: str = "us"
     rows: int = 0
-    row_groups: int = 0
+    group_rows: tuple[int, ...] = ()
     largest_group: int = 0  # an upper bound on its bytes once decoded
     checksummed: bool = False
+    can_donate: bool = False  # whether its column chunks can be copied
 
 
 def outlines(files: Sequence[SourceFile], read: ReadOptions) -> list[Outline]:
@@ -65,9 +67,10 @@ def _outline(known: dict[object, Outline], read: ReadOptions, file: SourceFile) 
                 _with_timestamps(shared, file.path, stored, footer),
                 by_arrow=shared.by_arrow or footer.rows != footer.fields.rows,
                 rows=footer.rows,
-                row_groups=len(footer.row_groups),
+                group_rows=tuple(group.rows for group in footer.row_groups),
                 largest_group=max(sizes, default=0),
                 checksummed=bool(footer.rows) and has_checksums(stored),
+                can_donate=can_donate(footer),
             )
     except READ_ERRORS as error:
         raise unreadable(file, error, read) from None

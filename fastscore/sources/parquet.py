@@ -23,6 +23,7 @@ from fastscore.sources.systems import open_stored
 _SMALL_FILE_ROWS = 20_000
 _FEW_FILES = 16
 _BATCH_ROWS = 100_000
+_WIDE_ROW = 1000  # decoded bytes
 LARGEST_GROUP = 256 << 20  # decoded bytes; Polars holds several whole row groups at a time
 
 
@@ -66,12 +67,20 @@ def verify_checksums(file: SourceFile, columns: Collection[str] | None, read: Re
         raise unreadable(file, error, read) from None
 
 
+def wide_groups(file: SourceFile, decoded: Collection[str] | None, read: ReadOptions) -> list[tuple[int, int]]:
+    """The rows of each row group, and the decoded bytes of these columns in it. None unless the file may be wide."""
+    outline = file.outline
+    if outline is None or outline.largest_group <= min(LARGEST_GROUP, _WIDE_ROW * max(outline.group_rows, default=0)):
+        return []
+    with open_stored(file.path, file.size, read.get("storage_options")) as stored:
+        return arrow_parquet.group_sizes(stored, decoded)
+
+
 def _needs_arrow(file: SourceFile, decoded: Collection[str] | None, read: ReadOptions) -> bool:
     assert file.outline
     if file.outline.by_arrow or file.outline.largest_group <= LARGEST_GROUP:
         return file.outline.by_arrow
-    with open_stored(file.path, file.size, read.get("storage_options")) as stored:
-        return any(size > LARGEST_GROUP for _, size in arrow_parquet.group_sizes(stored, decoded))
+    return any(size > LARGEST_GROUP for _, size in wide_groups(file, decoded, read))
 
 
 def _large_batches(rows: pl.LazyFrame, columns: list[str]) -> Iterator[pl.DataFrame]:

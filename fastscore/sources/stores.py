@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib import import_module
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 StorageOptions: TypeAlias = Mapping[str, str] | None
 
 PARALLEL_REQUESTS = 16
+_UPLOAD_BYTES = 16 << 20  # S3 takes 10,000 of these for an object
 _S3 = ("s3", "s3a")
 _SCHEMES = (*_S3, "gs", "az", "azure", "abfs", "abfss", "adl")
 _OWN_LOGIN = {"access_key_id", "skip_signature", "web_identity_token_file"}
@@ -104,6 +105,16 @@ def store_errors(url: str, action: str, storage_options: StorageOptions) -> Iter
     except (library("obstore", "cloud").exceptions.BaseError, OSError, ValueError) as error:
         remedy = " Check the address, the credentials and --storage-options." if is_url(url) else ""
         raise DataError(f"{url} cannot be {action}: {cause_of(error, storage_options)}.{remedy}") from None
+
+
+@contextmanager
+def uploading(url: str, storage_options: StorageOptions) -> Iterator[Callable[[bytes], object]]:
+    """Writes an object, which appears only if the block ends well."""
+    with store_errors(url, "written", storage_options):
+        store, key = store_of(url, storage_options), split(url)[1]
+        writer = library("obstore", "cloud").open_writer(store, key, buffer_size=_UPLOAD_BYTES, max_concurrency=4)
+        yield writer.write
+        writer.close()
 
 
 @lru_cache(maxsize=8)

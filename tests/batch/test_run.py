@@ -7,7 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import fastscore as fs
-from fastscore.batch import sinks, units
+from fastscore.batch import units
+from fastscore.batch.layout import Layout
 from tests.batch.lakes import CARD, OTHER_CARD, RULES, contents, expected, part, people, put, read, record_of
 
 
@@ -167,11 +168,15 @@ def test_an_out_that_is_a_link_stays_one(small_lake, tmp_path, out):
     assert read(out)["score"][0] == 101
 
 
-def test_lost_rows_stop_the_run(small_lake, out, monkeypatch):
-    stream = sinks.Sink.stream
-    monkeypatch.setattr(sinks.Sink, "stream", lambda self, rows: stream(self, rows.collect().lazy().head(9)))
-    with pytest.raises(fs.DataError, match="10 rows were expected, but 9 were written"):
-        fs.run(CARD, small_lake / "zone=05/f0000.parquet", out)
+@pytest.mark.parametrize(
+    ("keep", "rows", "message"),
+    [([], 9, "10 rows were expected, but 9 were written"), (None, 9, "fewer rows than"), (None, 11, "more rows than")],
+)
+def test_lost_rows_stop_the_run(small_lake, out, monkeypatch, keep, rows, message):
+    conform = Layout.conform
+    monkeypatch.setattr(Layout, "conform", lambda *given: pl.concat([conform(*given).collect()] * 2).head(rows).lazy())
+    with pytest.raises(fs.DataError, match=message):
+        fs.run(CARD, small_lake / "zone=05/f0000.parquet", out, keep=keep)
     assert not out.exists()
 
 

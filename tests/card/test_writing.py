@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -80,11 +79,10 @@ def test_several_cards_to_a_file(load_text, tmp_path, name):
 def test_a_failed_save_harms_nothing(load_text, tmp_path, monkeypatch):
     card = load_text(EVERY_KIND)
 
-    def fill_disk(path, content):
-        path.write_text("half")
+    def fill_disk(descriptor):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", fill_disk)
+    monkeypatch.setattr("os.fsync", fill_disk)
     with pytest.raises(fs.DataError, match=r"card\.yaml: No space"):
         card.save(tmp_path / "card.yaml")
     assert [path.read_text(encoding="utf-8") for path in tmp_path.iterdir()] == [EVERY_KIND]

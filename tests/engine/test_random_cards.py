@@ -44,7 +44,7 @@ def test_bins_and_counts_agree_with_the_points(seed):
     card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
     coded = engine.coded(card, frame.lazy(), points=card.items, work=engine.Workload()).collect()
     scored = engine.scored([card], frame.lazy(), engine.Extras(), frame.columns, work=engine.Workload())
-    meter = Meter(Unit((), shared=True))
+    meter = Meter(Unit((), one_piece=True))
     scored.rows(meter.count).collect()
     counts = scored.tally(*meter.rows, *meter.sums)["random"]
     causes = [cause and cause.partition(":")[0] for cause in coded["unscored"]]

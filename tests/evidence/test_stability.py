@@ -11,7 +11,7 @@ import fastscore as fs
 from fastscore.evidence.psi import chance_psi, psi_terms
 from fastscore.fitting.counting import streaming
 from fastscore.fitting.counting.counts import training_counts
-from fastscore.sources import scans
+from fastscore.sources import Scans, Wanted
 from tests.evidence.loans import loan_card, loans
 
 CARD, OLD = loan_card(), loans(2000, seed=1)
@@ -30,7 +30,11 @@ def plain_psi(old, new):
 
 
 def fitted(card=CARD, **fit):
-    record = {"method": "burgess", "counts": training_counts(card, scans(OLD)), "rules_hash": card.rules_hash}
+    record = {
+        "method": "burgess",
+        "counts": training_counts(card, Scans(OLD, Wanted([card]))),
+        "rules_hash": card.rules_hash,
+    }
     return card.model_copy(update={"fit": record | fit})
 
 

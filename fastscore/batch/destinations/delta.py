@@ -39,6 +39,8 @@ _TAG_KEY = "fastscoreRun"
 
 
 class Delta:
+    special_types = False
+
     def __init__(self, out: str, storage_options: StorageOptions) -> None:
         library("deltalake", "delta")
         self._staging = RemoteStaging(out, storage_options) if is_url(out) else Staging(Path(out))

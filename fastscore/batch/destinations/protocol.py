@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from fastscore.batch import record
+from fastscore.batch.layout import Storage
 from fastscore.batch.pieces import Part, Piece, with_parts
 from fastscore.batch.record import Fields, Record
 
@@ -60,7 +61,7 @@ class Survey(NamedTuple):
     compacted: Collection[str] = ()  # those of them whose rows another program has since moved to its own files
 
 
-class Destination(Protocol):
+class Destination(Storage, Protocol):
     """Called in this order: open, existing, survey, resume or reset, note, staged, commit, close."""
 
     @property
@@ -75,9 +76,6 @@ class Destination(Protocol):
 
     def survey(self, record: Record) -> Survey:
         """Raises DataError if others have changed the rows."""
-
-    def storable(self, schema: pl.Schema) -> pl.Schema:
-        """The types that the columns are cast to before they are written."""
 
     def resume(self) -> list[str]:
         """The notes of earlier runs that never finished."""

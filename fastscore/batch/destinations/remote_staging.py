@@ -15,6 +15,8 @@ from fastscore.sources.stores import PARALLEL_REQUESTS, StorageOptions, library,
 class RemoteStaging:
     """The part of a destination that all remote ones share."""
 
+    special_types = True
+
     def __init__(self, out: str, storage_options: StorageOptions) -> None:
         library("obstore", "cloud")
         from fastscore.batch.destinations.lease import Lease

@@ -19,6 +19,8 @@ from fastscore.saving import flush
 class Staging:
     """The part of a destination that all local ones share."""
 
+    special_types = True
+
     def __init__(self, out: Path) -> None:
         self.given, self.out = out, Path(os.path.realpath(out))
         # Beside OUT, so that one rename publishes; not inside it, where Polars and DuckDB would read it.
