@@ -13,7 +13,6 @@ from polars.testing import assert_frame_equal
 
 import fastscore as fs
 from benchmarks.reference import case_sql, plain_polars
-from fastscore.engine import workload
 
 
 def _name(card, cards):

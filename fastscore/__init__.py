@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fastscore.card import load as load
     from fastscore.card import load_all as load_all
     from fastscore.engine import expr as expr
+    from fastscore.engine import warm_up as warm_up
     from fastscore.evidence.checking import check as check
     from fastscore.evidence.comparison import compare as compare
     from fastscore.evidence.evaluation import evaluate as evaluate
@@ -37,6 +38,7 @@ _HOMES = {
     "load_all": "card",
     "score": "scoring",
     "expr": "engine",
+    "warm_up": "engine",
     "run": "batch",
     "fit": "fitting",
     "best_cuts": "fitting",

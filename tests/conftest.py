@@ -1,9 +1,8 @@
-import math
 from pathlib import Path
 
 import pytest
 
-from fastscore.engine import workload
+from fastscore.engine.computation import Computation
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -24,18 +23,12 @@ def spark(tmp_path_factory):
         yield session
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def use(monkeypatch):
-    """Each test starts as a new process does. `use("polars")` or `use("kernel")` then chooses what computes."""
-    monkeypatch.setattr(workload, "_work_done", 0)
-
-    def use(name):
-        monkeypatch.setattr(workload, "WARM_UP", {"polars": math.inf, "kernel": 0}[name])
-        monkeypatch.setattr(workload, "FEWEST_NODES", 0)
-
-    return use
+    """`use("polars")` or `use("loops")` chooses what computes, whatever the size of the job."""
+    return lambda way: monkeypatch.setattr(Computation, "_repays_loops", lambda *_: way == "loops")
 
 
-@pytest.fixture(params=["polars", "kernel"])
+@pytest.fixture(params=["polars", "loops"])
 def either_way(request, use):
     use(request.param)

@@ -10,7 +10,7 @@ from fastscore.errors import DataError, UsageError
 NULL = "__HIVE_DEFAULT_PARTITION__"
 _LONGEST_NAME = 255  # bytes, on common file systems
 # Characters past ASCII stay as they are: Spark would decode their escapes as Latin-1.
-_UNSAFE = re.compile(r"[^\w.\-\x80-\U0010ffff]", re.ASCII)
+_UNSAFE = re.compile(r"(?![\w.-])[\x00-\x7f]")
 
 
 def folder_of(partition: Mapping[str, str | None]) -> str:

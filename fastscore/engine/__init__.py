@@ -1,11 +1,12 @@
 """plan -> Polars expressions and lazy queries."""
 
-from fastscore.engine.program import Sums
+from fastscore.engine.compiled.loading import warm_up
+from fastscore.engine.computation import Workload
+from fastscore.engine.polars.program import Sums
+from fastscore.engine.polars.translate import column
 from fastscore.engine.queries import Scored, coded, expr, invalid_values, kept_names, scored, with_scores
 from fastscore.engine.scorer import Extras
 from fastscore.engine.tally import Tally, total
-from fastscore.engine.translate import column
-from fastscore.engine.workload import Workload
 
 __all__ = [
     "Extras",
@@ -20,5 +21,6 @@ __all__ = [
     "kept_names",
     "scored",
     "total",
+    "warm_up",
     "with_scores",
 ]

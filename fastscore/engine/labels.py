@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from fastscore.plan.build import integer_type, is_null, null_where
-from fastscore.plan.nodes import TEXT, Case, Const, Fold, Node, Pick, Steps, Type, Value
+from fastscore.plan.build import equals, integer_type, null_where
+from fastscore.plan.nodes import TEXT, Case, Const, Node, Pick, Steps, Type, Value
 
 
 def numbered(outputs: Mapping[str, Node], *, as_enum: bool) -> dict[str, Node]:
-    """The same outputs, with a number that a kernel can compute behind each choice among constant texts."""
+    """The same outputs, with a number behind each choice among constant texts."""
     return {name: _numbered(node, as_enum) if node.type == TEXT else node for name, node in outputs.items()}
 
 
@@ -19,10 +19,10 @@ def _numbered(node: Node, as_enum: bool) -> Node:
     type = pl.Enum(labels) if as_enum else node.type
     if isinstance(node, Const | Pick):
         return replace(node, type=type)
-    code = _coded(node, {label: code for code, label in enumerate(labels)}, integer_type(len(labels)))
-    # Polars gathers several times as fast at positions that are never null.
-    position = Fold(code.type, "coalesce", (code, Const(code.type, 0)))
-    return null_where(is_null(code), Pick(type, position, tuple(labels)))
+    # No label is the last code. Polars gathers several times as fast where neither codes nor labels are null.
+    codes: dict[Value, int] = {label: code for code, label in enumerate([*labels, None])}
+    code = _coded(node, codes, integer_type(len(labels)))
+    return null_where(equals(code, len(labels)), Pick(type, code, (*labels, *labels[:1])))
 
 
 def _texts(node: Node) -> Iterator[Value]:
@@ -39,7 +39,7 @@ def _texts(node: Node) -> Iterator[Value]:
 def _coded(node: Node, codes: Mapping[Value, int], type: Type) -> Node:
     match node:
         case Const(_, text):
-            return Const(type, codes.get(text))
+            return Const(type, codes[text])
         case Steps(results=texts):
             return replace(node, type=type, results=tuple(map(codes.get, texts)))
         case Case(_, branches, otherwise):

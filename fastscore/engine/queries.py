@@ -8,13 +8,12 @@ import polars as pl
 
 from fastscore.card import Card, CardLike, as_card
 from fastscore.card.absence import absence
-from fastscore.engine.computation import Computation
+from fastscore.engine.computation import Computation, Workload
 from fastscore.engine.labels import numbered
-from fastscore.engine.program import Watch, inline
+from fastscore.engine.polars.program import Watch, inline
+from fastscore.engine.polars.translate import column, unsigned_zero
 from fastscore.engine.scorer import NO_EXTRAS, Extras, scorer
 from fastscore.engine.tally import Tally
-from fastscore.engine.translate import column, unsigned_zero
-from fastscore.engine.workload import Workload
 from fastscore.errors import ColumnError, UsageError
 from fastscore.plan import plan_card
 

@@ -12,7 +12,7 @@ import polars as pl
 from fastscore.card import Card
 from fastscore.engine.computation import Computation
 from fastscore.engine.labels import numbered
-from fastscore.engine.program import HIDDEN
+from fastscore.engine.polars.program import HIDDEN
 from fastscore.engine.tally import Tally
 from fastscore.errors import UsageError
 from fastscore.plan import Plan, plan_card

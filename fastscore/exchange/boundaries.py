@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastscore.engine.program import inline
+from fastscore.engine.polars.program import inline
 from fastscore.plan.constants import exact, held
 from fastscore.plan.nodes import BOOLEAN, FLOAT, Binary, Column, Const, In, Lookup, Node, Steps, Type, uses_of
 

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from fastscore.engine import Extras, with_scores
-from fastscore.engine.program import inline
+from fastscore.engine.polars.program import inline
 from fastscore.exchange.boundaries import Row, around, comparisons, crossings
 from fastscore.exchange.branches import bare_column
 from fastscore.plan import ItemPlan, Plan

@@ -68,8 +68,11 @@ def _join(op: Any, tests: Sequence[Node], neutral: Node, decisive: Node) -> Node
 
 
 def case(branches: Iterable[tuple[Node, Node]], otherwise: Node) -> Node:
-    live = tuple(branch for branch in branches if branch[0] is not FALSE)
-    return Case(otherwise.type, live, otherwise) if live else otherwise
+    live: dict[Node, Node] = {}
+    for test, result in branches:
+        if test is not FALSE:
+            live.setdefault(test, result)  # items that read one column share their checks
+    return Case(otherwise.type, tuple(live.items()), otherwise) if live else otherwise
 
 
 def pick(position: Node, results: Sequence[Value], type: Type) -> Node:

@@ -5,8 +5,8 @@ the planner has done all casting and rounding. Nodes compare by identity, and on
 """
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
@@ -137,6 +137,22 @@ def operands(node: Node) -> tuple[Node, ...]:
         case Case():
             return *(part for branch in node.branches for part in branch), node.otherwise
     return (node.of,)
+
+
+def with_operands(node: Node, new: Callable[[Node], Node]) -> Node:
+    """The same operation on the `new` form of each operand."""
+    match node:
+        case Column() | Const():
+            return node
+        case Binary():
+            return replace(node, left=new(node.left), right=new(node.right))
+        case Fold():
+            return replace(node, terms=tuple(map(new, node.terms)))
+        case Case():
+            return Case(
+                node.type, tuple((new(test), new(result)) for test, result in node.branches), new(node.otherwise)
+            )
+    return replace(node, of=new(node.of))
 
 
 def uses_of(roots: Iterable[Node]) -> Counter[Node]:

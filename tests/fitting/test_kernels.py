@@ -61,7 +61,7 @@ def test_kernels_release_the_gil():
 @pytest.mark.parametrize("writable", [True, False])
 def test_code_is_cached_where_it_can_be(tmp_path, writable):
     (tmp_path / "twice.py").write_text(
-        "from fastscore.fitting.compiled import kernel\n@kernel\ndef twice(x):\n    return 2 * x\nprint(twice(21))"
+        "from fastscore.jit import kernel\n@kernel\ndef twice(x):\n    return 2 * x\nprint(twice(21))"
     )
     if not writable:  # A file in a folder's place stops even root.
         (tmp_path / "__pycache__").touch()

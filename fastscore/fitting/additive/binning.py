@@ -7,8 +7,8 @@ import numpy as np
 
 from fastscore.fitting.additive.prebins import STEPS, Ints
 from fastscore.fitting.additive.smooth import Curve
-from fastscore.fitting.compiled import kernel
 from fastscore.fitting.data.outcome import Floats
+from fastscore.jit import kernel
 
 # What one more bin, and one change of direction, must gain: in log-likelihood, plus a share of the whole curve's gain.
 _BIN_COST, _BIN_SHARE = 0.005, 0.001

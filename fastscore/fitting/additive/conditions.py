@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from fastscore.fitting.additive.logistic import WEAKEST
 from fastscore.fitting.additive.prebins import Codes, Ints
 from fastscore.fitting.additive.smooth import Curve
-from fastscore.fitting.compiled import kernel
 from fastscore.fitting.data.outcome import Floats
+from fastscore.jit import kernel
 
 Mask = NDArray[np.bool_]
 

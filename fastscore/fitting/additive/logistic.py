@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fastscore.fitting.additive.prebins import Codes
-from fastscore.fitting.compiled import kernel
 from fastscore.fitting.data.outcome import Floats
+from fastscore.jit import kernel
 
 Step = Callable[[int, Floats, Floats], Floats]
 """(term, expected events per code, information per code) -> the change of each code's log-odds."""

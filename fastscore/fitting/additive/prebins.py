@@ -9,12 +9,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fastscore.errors import UsageError
-from fastscore.fitting.compiled import kernel
 from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.predictor import Predictor, Unusable
 from fastscore.fitting.data.sample import Sample
 from fastscore.fitting.data.signs import Sign
 from fastscore.fitting.readable import Number, readable_cut
+from fastscore.jit import kernel
 
 Codes = NDArray[np.uint16]
 Ints = NDArray[np.intp]

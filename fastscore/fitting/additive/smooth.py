@@ -14,8 +14,8 @@ from scipy.special import expit, logit, ndtri
 
 from fastscore.fitting.additive.logistic import LONGEST_STEP, backfit, spread
 from fastscore.fitting.additive.prebins import Prebins
-from fastscore.fitting.compiled import kernel
 from fastscore.fitting.data.outcome import Floats
+from fastscore.jit import kernel
 
 # Prior standard deviations, in log-odds.
 _TREND, _WALK, _LEVEL, _APART = 0.3, 0.25, 0.35, 1.0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fastscore.engine.choices import sum_of_steps
+from fastscore.engine.polars.choices import sum_of_steps
 from fastscore.fitting.counting.streaming import round_down
 from fastscore.fitting.data.outcome import Floats
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fastscore.fitting.compiled import kernel
 from fastscore.fitting.cuts.cells import BUCKET, HIGH, LOW, WEIGHT
 from fastscore.fitting.cuts.lanes import add_at
 from fastscore.fitting.data.outcome import Floats
+from fastscore.jit import kernel
 
 # A binade holds the floats of one sign and exponent: their 12 leading bits. These two hold infinities and NaN.
 _BINADES = 4096

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from fastscore.fitting.compiled import kernel
 from fastscore.fitting.data.outcome import Floats
+from fastscore.jit import kernel
 
 WEIGHT, SUM, SQUARES, LOW, HIGH, BUCKET = range(6)
 

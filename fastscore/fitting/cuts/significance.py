@@ -4,9 +4,9 @@ import math
 
 from scipy.special import chdtrc, fdtrc
 
-from fastscore.fitting.compiled import kernel
 from fastscore.fitting.cuts.cells import HIGH, LOW, WEIGHT
 from fastscore.fitting.data.outcome import Floats
+from fastscore.jit import kernel
 
 _STRETCH = 1.1  # Neighbouring cuts are taken together until the odds of lying to their left grow by this factor.
 

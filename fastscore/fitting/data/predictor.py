@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fastscore.engine.program import inline
+from fastscore.engine.polars.program import inline
 from fastscore.errors import UsageError
 from fastscore.fitting.data.outcome import Floats, is_text
 from fastscore.plan.constants import compare, exact, number_of

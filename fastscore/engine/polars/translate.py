@@ -8,8 +8,8 @@ from typing import Any, assert_never
 
 import polars as pl
 
-from fastscore.engine.choices import LONGEST_CHAIN, balanced, chain, gather, pick, stairs
-from fastscore.engine.lookups import among, is_category, is_null, looked_up
+from fastscore.engine.polars.choices import LONGEST_CHAIN, balanced, chain, gather, pick, stairs
+from fastscore.engine.polars.lookups import among, is_category, is_null, looked_up
 from fastscore.plan.build import calculate, real
 from fastscore.plan.nodes import (
     FLOAT,

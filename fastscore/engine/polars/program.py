@@ -7,8 +7,8 @@ from functools import cache, partial
 
 import polars as pl
 
-from fastscore.engine.choices import gather
-from fastscore.engine.translate import column, translate
+from fastscore.engine.polars.choices import gather
+from fastscore.engine.polars.translate import column, translate
 from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands, uses_of
 
 HIDDEN = "\N{INVISIBLE SEPARATOR}fastscore "  # starts the names of working columns
@@ -29,19 +29,15 @@ def inline(node: Node) -> pl.Expr:
 
 
 class Program:
-    """Stages of working columns, and an expression over them for each output. `known` nodes are columns already."""
+    """Stages of working columns, and an expression over them for each output."""
 
     def __init__(
-        self,
-        outputs: Mapping[str, Node],
-        flags: Mapping[str, Node] = {},
-        hash_from: float = math.inf,
-        known: Mapping[str, Node] = {},
+        self, outputs: Mapping[str, Node], flags: Mapping[str, Node] = {}, hash_from: float = math.inf
     ) -> None:
         self._hash_from = hash_from
         self._flags, outputs = list(flags), {**outputs, **flags}
         self._uses = _count_uses(outputs.values())
-        self._done: dict[Node, tuple[pl.Expr, int]] = {node: (pl.col(name), 0) for name, node in known.items()}
+        self._done: dict[Node, tuple[pl.Expr, int]] = {}
         self._stages: list[list[pl.Expr]] = []
         self._outputs = {name: self._compile(node)[0].alias(name) for name, node in outputs.items()}
 

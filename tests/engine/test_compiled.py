@@ -1,7 +1,8 @@
-"""What is particular to kernels: memory, blocks and masks. The other tests here run on them too."""
+"""What is particular to the compiled loops: memory, masks and loading. The other tests here run on them too."""
 
 import ctypes
 import io
+import math
 import mmap
 import random
 import subprocess
@@ -13,12 +14,15 @@ import pytest
 
 import fastscore as fs
 from fastscore import engine
-from fastscore.engine.kernel import program
-from fastscore.engine.kernel.driver import BLOCK
+from fastscore.engine.compiled.selection import Selection
+from fastscore.engine.computation import Computation
+from fastscore.plan import plan_card
+from fastscore.plan.nodes import INTEGER, Binary, Column, Const, Steps, Unary
 from tests.cases import card_from
 from tests.random_cards import random_card, random_frame
 
 CARD = card_from("items: {x: {cuts: [3], missing_points: 5}, y: {when: y, points: 10}}")
+BLOCK = 1024
 NATIVE = [pl.Int8, pl.UInt16, pl.Int32, pl.Int64, pl.UInt64, pl.Float32, pl.Float64]
 
 
@@ -41,20 +45,20 @@ def python(code):
 
 
 @pytest.mark.parametrize("seed", range(1000, 1100))
-def test_a_kernel_gives_the_bits_that_polars_gives(seed, use):
+def test_the_loops_give_the_bits_that_polars_gives(seed, use):
     rng, card = random.Random(seed), fs.Card.from_dict(random_card(seed))
     frame = random_frame(seed, rows=200, numeric=NATIVE).sample(3 * BLOCK, with_replacement=True, seed=seed)
     frame = frame.slice(rng.randrange(70), rng.choice([BLOCK, 2 * BLOCK]) + rng.randint(-9, 9))
     found = {}
-    for way in ("polars", "kernel"):
+    for way in ("polars", "loops"):
         use(way)
         found[way] = bits(fs.score(card, frame, points=True, reasons=3, keep=[]))
-    assert found["kernel"].schema == found["polars"].schema and found["kernel"].equals(found["polars"])
+    assert found["loops"].schema == found["polars"].schema and found["loops"].equals(found["polars"])
 
 
 @pytest.mark.parametrize("length", [0, 1, 7, 8, 33, BLOCK - 1, BLOCK, BLOCK + 1, 2 * BLOCK])
 def test_slices_and_chunks(length, use):
-    use("kernel")
+    use("loops")
     frame = rows(length + 9)
     for start in range(9):
         part = frame.slice(start, length)
@@ -80,7 +84,7 @@ def test_no_byte_past_a_column_is_read(length, use):
             column.type, length, [each and before_a_forbidden_page(each, n) for each, n in pairs]
         )
 
-    use("kernel")
+    use("loops")
     frame = rows(length, nulls=0.3)
     arrays = {column.name: guarded(column.to_arrow()) for column in frame}
     risky = pl.DataFrame(pa.table(arrays))
@@ -89,7 +93,7 @@ def test_no_byte_past_a_column_is_read(length, use):
 
 
 def test_nulls_may_first_come_in_any_batch(use):
-    use("kernel")
+    use("loops")
     names = "abcdef"
     card = card_from(f"items: {{{', '.join(f'{name}: {{cuts: [1], missing_points: 100}}' for name in names)}}}")
     whole = pl.DataFrame({name: [0, 1] for name in names})
@@ -99,7 +103,7 @@ def test_nulls_may_first_come_in_any_batch(use):
 
 
 def test_flags_are_counted_between_any_two_rows(use):
-    use("kernel")
+    use("loops")
     frame, rng, shown = rows(BLOCK + 100), random.Random(0), []
     scored = engine.scored([CARD], frame.lazy(), engine.Extras(), ["x"], work=engine.Workload())
     scored.rows(lambda _, sums: shown.append(sums)).collect(engine="in-memory")
@@ -116,7 +120,7 @@ def test_flags_are_counted_between_any_two_rows(use):
 
 
 def test_a_run_counts_each_file_apart(use, tmp_path):
-    use("kernel")
+    use("loops")
     (lake := tmp_path / "lake").mkdir()
     parts = [rows(count) for count in range(101, 141)]
     for part in parts:
@@ -128,50 +132,59 @@ def test_a_run_counts_each_file_apart(use, tmp_path):
     assert pl.read_parquet(tmp_path / "out/*.parquet")["score"].to_list() == expected
 
 
-def test_a_lazy_frame_holds_no_kernel(use):
-    use("kernel")
+def test_a_lazy_frame_holds_no_loop(use):
+    use("loops")
     frame = rows(50)
     query = fs.score(CARD, frame.lazy())
     assert "python" not in query.explain().lower()
     assert pl.LazyFrame.deserialize(io.BytesIO(query.serialize())).collect()["score"].to_list() == by_hand(frame)
 
 
-def test_polars_computes_where_the_system_forbids_kernels(use, monkeypatch):
-    use("kernel")
-    monkeypatch.setattr(program, "is_allowed", lambda: False)
-    monkeypatch.delattr(program, "Kernel")
-    assert fs.score(card_from("items: {x: {cuts: [41.5]}}"), pl.DataFrame({"x": [41, 42]}))["score"].to_list() == [0, 1]
-
-
-def test_only_much_work_loads_llvm():
-    code = """
+LOADED = """
 import sys, polars as pl, fastscore as fs
-card = fs.Card.from_dict({"version": 1, "name": "a", "items": {f"i{n}": {"when": f"x > {n}"} for n in range(50)}})
-for calls in (1, 100):
-    print(*{fs.score(card, pl.DataFrame({"x": [7]}))["score"].item() for _ in range(calls)}, "llvmlite" in sys.modules)
-print("numba" in sys.modules)
+items = {f"i{n}": {"column": "x", "cuts": [n]} for n in range(500)}
+card = fs.Card.from_dict({"version": 1, "name": "a", "items": items})
+for rows in ROWS:
+    assert fs.score(card, pl.select(x=pl.repeat(7, rows)))["score"][0] == 8
+    print("numba" in sys.modules)
 """
-    assert python(code).split() == ["7", "False", "7", "True", "False"]
 
 
-def test_kernels_hold_on_the_plainest_processor():
-    code = """
-import llvmlite.binding as llvm, fastscore as fs
-from fastscore.engine import workload
-from tests.random_cards import random_card, random_frame
-llvm.get_host_cpu_name, llvm.get_host_cpu_features = lambda: "generic", llvm.targets.FeatureMap
-workload.WARM_UP = workload.FEWEST_NODES = 0
-for seed in range(60):
-    card, frame = fs.Card.from_dict(random_card(seed)), random_frame(seed)
-    by_kernel, by_polars = (fs.score(card, each, keep=[], points=True, reasons=2) for each in (frame, frame.lazy()))
-    print(by_kernel.equals(by_polars.collect()))
-"""
-    assert python(code).split() == ["True"] * 60
+def test_the_loops_are_loaded_when_that_pays(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("POLARS_MAX_THREADS", "2")
+    assert python(f"ROWS = [2_000_000]{LOADED}") == "False"  # compiling would cost more than it saves
+    python("import fastscore; fastscore.warm_up()")
+    compiled = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nb?")}
+    assert python(f"ROWS = [2_000_000]{LOADED}") == "True"
+    assert python(f"ROWS = [10] * 3{LOADED}").split() == ["False", "False", "True"]
+    assert compiled == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nb?")}
 
 
+@pytest.mark.parametrize("way", ["polars", "loops"])
+def test_a_node_without_a_loop_stays_with_polars(way, use):
+    use(way)
+    x = Column(INTEGER, "x")
+    outputs = {"rest": Binary(INTEGER, "%", x, Const(INTEGER, 12)), "size": Unary(INTEGER, "abs", x)}
+    outputs["bin"] = Steps(pl.Int8(), outputs["size"], (10,), "left", (0, 1))
+    found = Computation(outputs).apply(pl.LazyFrame({"x": [5, -13, 30]}), {}, engine.Workload()).collect()
+    assert found.rows() == [(5, 5, 0), (11, 13, 1), (6, 30, 1)]
+
+
+@pytest.mark.parametrize(
+    "item", ["{cuts: [1, 2]}", "{cuts: [1], special: {9: 4}, missing_points: 1}", "{center: 2, scale: 3}"]
+)
+def test_polars_only_hands_over_the_columns_of_hot_items(item):
+    plan = plan_card(card_from(f"items: {{x: {item}, y: {item}}}"), {"x": INTEGER, "y": pl.Float32()})
+    selection = Selection([plan.score], [plan.missing, plan.invalid], math.inf)
+    assert (selection.made, selection.passed) == ([plan.score], [])
+    assert "special" in item or {node.name for node in selection.given} == {"x", "y"}
+
+
+@pytest.mark.parametrize("pieces", [2, 40])
 @pytest.mark.parametrize("count", [2, 60, 3000])
-def test_text_of_any_length_is_found_only_if_it_is_a_key(count, use):
-    use("kernel")
+def test_text_of_any_length_is_found_only_if_it_is_a_key(count, pieces, use):
+    use("loops")
     rng = random.Random(count)
     keys = {"".join(rng.choices("ab é", k=rng.randrange(30))): rng.randrange(300) for _ in range(count)}
     # Near misses: one character more, one less, or one other, wherever that falls in a view.
@@ -181,5 +194,6 @@ def test_text_of_any_length_is_found_only_if_it_is_a_key(count, use):
     levels = [{"values": [key for key in keys if keys[key] == n], "points": n} for n in set(keys.values())]
     items = {"x": {"levels": levels, "other_points": -1, "missing_points": -2}}
     card = fs.Card.from_dict({"version": 1, "name": "c", "items": items})
-    frame = pl.concat([pl.DataFrame({"x": values[:99]}), pl.DataFrame({"x": values[99:]})], rechunk=True)
+    chunks = [values[len(values) * n // pieces : len(values) * (n + 1) // pieces] for n in range(pieces)]
+    frame = pl.concat([pl.DataFrame({"x": some}) for some in chunks], rechunk=True)  # each brings its own buffer
     assert fs.score(card, frame[3:])["score"].to_list() == [-2 if x is None else keys.get(x, -1) for x in values[3:]]

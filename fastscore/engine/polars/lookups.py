@@ -6,8 +6,8 @@ from typing import cast
 
 import polars as pl
 
-from fastscore.engine.choices import LONGEST_CHAIN, SHORT_TABLE, balanced, chain, sum_of_steps
-from fastscore.engine.perfect_hash import perfect_hash
+from fastscore.engine.polars.choices import LONGEST_CHAIN, SHORT_TABLE, balanced, chain, sum_of_steps
+from fastscore.engine.polars.perfect_hash import perfect_hash
 from fastscore.plan.nodes import Type, Value
 
 Table = Mapping[Value, Value]

@@ -1,0 +1,234 @@
+"""Allowed nodes as functions of a batch, which call the loops."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, reduce
+from itertools import pairwise
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from fastscore.engine.compiled import checks, loops
+from fastscore.engine.compiled.arrays import Array, Batch, Mask, numpy_type
+from fastscore.engine.compiled.selection import Selection
+from fastscore.engine.compiled.texts import TextTable
+from fastscore.plan.nodes import (
+    BOOLEAN,
+    FLOAT,
+    Binary,
+    Case,
+    Cast,
+    Const,
+    Fold,
+    Lookup,
+    Node,
+    Pick,
+    Steps,
+    Type,
+    Unary,
+    uses_of,
+)  # fmt: skip
+
+Compute = Callable[[Batch], Any]  # gives an Array or, for a test, a Mask
+Add = Callable[[Batch, Array], object]  # adds a node to a total
+
+_ARITHMETIC: dict[str, np.ufunc] = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "%": np.remainder,
+    "greatest": np.maximum, "least": np.minimum,
+}  # fmt: skip
+
+
+class Translator:
+    """`of` gives a node's function. What several nodes use is computed once for a batch, and never written to."""
+
+    def __init__(self, selection: Selection, roots: Iterable[Node]) -> None:
+        self._selection, self._uses = selection, uses_of(roots)
+        self.of, self.nulls, self._extremes = cache(self._of), cache(self._nulls), cache(self._extremes_of)
+
+    def _of(self, node: Node) -> Compute:
+        if not self._selection.is_allowed(node):
+            dtype = numpy_type(node.type)
+            return _once(lambda batch: batch.truths(node) if node.type == BOOLEAN else batch.numbers(node, dtype))
+        compute = self._test(node) if node.type == BOOLEAN else self._number(node)
+        return compute if self._is_private(node) else _once(compute)
+
+    def _nulls(self, node: Node) -> Compute:
+        if not self._selection.is_allowed(node):
+            return _once(lambda batch: batch.nulls(node))
+        blank = self._selection.blank_of(node)
+        return self.of(blank[0]) if blank else lambda _: None
+
+    def _test(self, node: Node) -> Compute:
+        match node:
+            case Const(_, holds):
+                return lambda batch: checks.negated(batch, None) if holds else None
+            case Unary(_, "is null", of):
+                return self.nulls(of)
+            case Unary(_, "not", of):
+                test = self.of(of)
+                return lambda batch: checks.negated(batch, test(batch))
+            case Unary(_, "is nan" | "is infinite" as kind, of):
+                values, ends = self.of(of), self._extremes(of)
+                return lambda batch: checks.not_finite(values(batch), ends(batch), kind)
+            case Binary(_, op, left, Const(_, bound)):
+                values, ends = self.of(left), self._extremes(left)
+                return lambda batch: checks.compared(values(batch), ends(batch), op, bound)
+            case Fold(_, "and" | "or" as join, terms):
+                tests, joined = list(map(self.of, terms)), checks.all_of if join == "and" else checks.any_of
+                return lambda batch: joined(test(batch) for test in tests)
+        raise _no_loop(node)
+
+    def _number(self, node: Node) -> Compute:
+        """Gives a new array of the node's working type."""
+        dtype = _working_type(node.type)
+        if adds := self._adds(node):
+            return lambda batch: _total(batch, adds).astype(dtype, copy=False)
+        if blank := self._selection.blank_of(node):
+            return self._new(blank[1], dtype)
+        if node.type == FLOAT and (line := self._line(node)):
+            return line
+        match node:
+            case Const(_, value):
+                return lambda batch: np.full(batch.height, value, dtype)
+            case Cast(_, of):
+                return self._new(of, dtype)
+            case Lookup():
+                return TextTable(node)
+            case Binary(_, op, left, right):
+                return self._arithmetic(_ARITHMETIC[op], self._new(left, dtype), [right])
+            case Fold(_, op, (first, *others)):
+                return self._arithmetic(_ARITHMETIC[op], self._new(first, dtype), others)
+            case Case():
+                return self._case(node, dtype)
+        raise _no_loop(node)
+
+    def _adds(self, node: Node) -> list[Add]:
+        """Cuts, picks and their sums go straight into one total of 32 bits. Empty for any other node."""
+        match node:
+            case Steps():
+                return list(self._steps(node, lambda _: None, 0))
+            case Case(type, ((test, Const(_, int(instead))),), Steps() as steps) if _is_narrow(type):
+                return list(self._steps(steps, self.of(test), instead)) if self._is_private(steps) else []
+            case Pick(_, of, results):
+                positions, table = self.of(of), np.array(results, np.int32)
+                return [lambda batch, total: loops.add_picked(_position(positions(batch)), table, total)]
+            case Binary(type, "+", left, right) if _is_narrow(type):
+                return [*self._summand(left), *self._summand(right)]
+        return []
+
+    def _summand(self, node: Node) -> list[Add]:
+        if self._is_private(node) and (adds := self._adds(node)):
+            return adds
+        values = self._operand(node)
+        return [lambda batch, total: np.add(total, values(batch), out=total)]
+
+    def _steps(self, node: Steps, apart: Compute, instead: int) -> Iterator[Add]:
+        values, dtype, is_left = self.of(node.of), _loop_type(node.of.type), node.closed == "left"
+        results = cast(tuple[int, ...], node.results)
+        steps = [high - low for low, high in pairwise(results)]
+
+        def add(first: int, base: int, instead: int) -> Add:
+            cuts, rises = np.zeros(loops.CUTS_AT_ONCE, dtype), np.zeros(loops.CUTS_AT_ONCE, np.int32)
+            own = slice(first, first + loops.CUTS_AT_ONCE)
+            cuts[: len(steps[own])], rises[: len(steps[own])] = node.cuts[own], steps[own]
+            return lambda batch, total: loops.add_steps(
+                values(batch).astype(dtype, copy=False), cuts, is_left, rises, base, batch.filled(apart(batch)),
+                instead, total,
+            )  # fmt: skip
+
+        yield add(0, results[0], instead)
+        yield from (add(first, 0, 0) for first in range(loops.CUTS_AT_ONCE, len(steps), loops.CUTS_AT_ONCE))
+
+    def _line(self, node: Node) -> Compute | None:
+        """`(x - center) / scale * weight`, of which any step may be absent."""
+        constants, inner = {"*": 1.0, "/": 1.0, "-": 0.0}, node
+        for op in constants:
+            match inner:
+                case Binary(_, own, left, Const(_, float(value))) if own == op and (
+                    inner is node or self._is_private(inner)
+                ):
+                    constants[op], inner = value, left
+        if inner is node:
+            return None
+        if isinstance(inner, Cast) and inner.of.type != BOOLEAN and self._selection.is_allowed(inner):
+            inner = inner.of
+        values, dtype = self.of(inner), _loop_type(inner.type)
+
+        def line(batch: Batch) -> Array:
+            out = np.empty(batch.height)
+            loops.linear(values(batch).astype(dtype, copy=False), constants["-"], constants["/"], constants["*"], out)
+            return out
+
+        return line
+
+    def _arithmetic(self, function: np.ufunc, first: Compute, others: Iterable[Node]) -> Compute:
+        operands = list(map(self._operand, others))
+        return lambda batch: reduce(lambda out, other: function(out, other(batch), out=out), operands, first(batch))
+
+    def _case(self, node: Case, dtype: np.dtype[Any]) -> Compute:
+        otherwise = self._new(node.otherwise, dtype)
+        branches = [(self.of(test), self._operand(result), isinstance(result, Const)) for test, result in node.branches]
+
+        def case(batch: Batch) -> Array:
+            out: Array = otherwise(batch)
+            for test, result, is_constant in reversed(branches):
+                mask: Mask = test(batch)
+                if mask is not None and is_constant:
+                    loops.fill_where(mask, result(batch), out)
+                elif mask is not None:
+                    np.copyto(out, result(batch), where=mask)
+            return out
+
+        return case
+
+    def _operand(self, node: Node) -> Compute:
+        return (lambda _: node.value) if isinstance(node, Const) else self.of(node)
+
+    def _new(self, node: Node, dtype: np.dtype[Any]) -> Compute:
+        """An array that the caller may write to."""
+        values, is_own = self.of(node), self._is_private(node) and node.type != BOOLEAN
+        return lambda batch: batch.filled(values(batch)).astype(dtype, copy=not is_own)
+
+    def _extremes_of(self, node: Node) -> Compute:
+        values = self.of(node)
+        return _once(lambda batch: checks.extremes(values(batch)))
+
+    def _is_private(self, node: Node) -> bool:
+        return self._uses[node] == 1 and self._selection.is_allowed(node)
+
+
+def _once(compute: Compute) -> Compute:
+    def remembered(batch: Batch) -> Any:
+        if compute not in batch.computed:
+            batch.computed[compute] = compute(batch)
+        return batch.computed[compute]
+
+    return remembered
+
+
+def _total(batch: Batch, adds: Iterable[Add]) -> Array:
+    total = np.zeros(batch.height, np.int32)
+    for add in adds:
+        add(batch, total)
+    return total
+
+
+def _position(positions: Array) -> Array:
+    return positions if positions.dtype == np.int8 else positions.astype(np.int32, copy=False)
+
+
+def _is_narrow(type: Type) -> bool:
+    return type in (pl.Int8, pl.Int16, pl.Int32)
+
+
+def _working_type(type: Type) -> np.dtype[Any]:
+    return np.dtype(np.int32) if _is_narrow(type) else numpy_type(type)
+
+
+def _loop_type(type: Type) -> np.dtype[Any]:
+    """The narrowest that the loops take, and that holds every value."""
+    return numpy_type(type) if type.is_float() else np.promote_types(numpy_type(type), np.int32)
+
+
+def _no_loop(node: Node) -> NotImplementedError:
+    return NotImplementedError(f"{type(node).__name__} {getattr(node, 'op', '')} is allowed, but has no loop")

@@ -1,0 +1,1 @@
+"""Every kind of node as a Polars expression."""
