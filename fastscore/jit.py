@@ -16,3 +16,16 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):
         compiled.enable_caching()
     return cast(F, compiled)
+
+
+def loop(*signatures: str) -> Callable[[F], F]:
+    """A kernel that is compiled at once, for these types and no others. `<T>` is an array that is only read."""
+
+    def compiled(function: F) -> F:
+        dispatcher: Any = kernel(function)
+        for signature in signatures:
+            dispatcher.compile(signature.replace("<", "Array(").replace(">", ", 1, 'C', True)"))
+        dispatcher.disable_compile()
+        return cast(F, dispatcher)
+
+    return compiled

@@ -7,11 +7,9 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.card import Cards, as_cards
-from fastscore.engine import Extras, Workload, kept_names, with_scores
+from fastscore.engine import Extras, Workload, collect_scores, kept_names, with_scores
 from fastscore.errors import naming_file
 from fastscore.sources.options import ReadOptions
-
-_FEW_ROWS = 20_000
 
 
 def score(
@@ -33,21 +31,19 @@ def score(
     sources.check_options(score, read, frame)
     cards = as_cards(card)
     keep = [keep] if isinstance(keep, str) else keep
-
-    def query(lazy: pl.LazyFrame, keep: Sequence[str] | None, **more: Any) -> pl.LazyFrame:
-        return with_scores(cards, lazy, Extras(points, reasons, prefix), keep=keep, **more)
-
+    extras = Extras(points, reasons, prefix)
     if isinstance(frame, pl.LazyFrame):
-        return query(frame, keep)
+        return with_scores(cards, frame, extras, keep=keep)
     if sources.is_frame(frame) and not (hasattr(frame, "append_column") or hasattr(frame, "iloc")):
         table = frame if isinstance(frame, pl.DataFrame) else sources.as_lazy(frame).collect()
-        return _collected(query(table.lazy(), keep, decoded=True, work=Workload(table.height)), table.height)
+        return collect_scores(cards, table, extras, keep)
     if not sources.is_frame(frame):
         parts, scans = {}, sources.Scans(frame, sources.Wanted(cards, keep or (), rest=keep is None), read)
         work = Workload(scans.rows)
         for path, scan in scans.items():
             with naming_file(path):
-                parts[path] = query(scan, keep, originals=sources.originals(scan.collect_schema()), work=work)
+                originals = sources.originals(scan.collect_schema())
+                parts[path] = with_scores(cards, scan, extras, keep=keep, originals=originals, work=work)
         with scans.reading():
             return pl.concat(_in_one_schema(parts)).collect()
 
@@ -56,7 +52,7 @@ def score(
     names = list(frame.column_names if is_arrow else frame.columns)
     needed = {column for each in cards for column in each.columns}
     rows = sources.as_lazy(frame, list(needed) if needed <= set(names) else None)
-    outputs = _collected(query(rows, (), decoded=True, work=Workload(len(frame))), len(frame))
+    outputs = collect_scores(cards, rows.collect(), extras, ())
     kept = kept_names(names, keep, outputs.columns)
     added = outputs.to_arrow()
     if is_arrow:
@@ -71,13 +67,6 @@ def score(
     # pandas' own int64 has no null, and would turn whole scores into floats.
     new = added.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get).set_axis(frame.index)
     return pd.concat([frame if keep is None else frame[kept], new], axis=1)
-
-
-def _collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
-    """On few rows, optimising the query and starting a stream take longer than the work."""
-    if rows <= _FEW_ROWS:
-        return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
-    return query.collect()
 
 
 def _in_one_schema(parts: Mapping[str, pl.LazyFrame]) -> Iterator[pl.LazyFrame]:

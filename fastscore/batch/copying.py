@@ -3,7 +3,7 @@
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -18,6 +18,8 @@ from fastscore.sources import SourceFile
 from fastscore.sources.failures import unreadable
 from fastscore.sources.systems import open_stored
 
+Group = TypeVar("Group")
+
 # The types that need no entry in a footer to be read back as they were, with Spark's name for each.
 _PLAIN: Mapping[Any, str] = {
     pl.Boolean: "boolean", pl.Int8: "byte", pl.Int16: "short", pl.Int32: "integer", pl.Int64: "long",
@@ -31,7 +33,7 @@ def write_parts(
     """A part for each piece, in its files' row groups. `rows` are the columns that are not `copied`."""
     sizes = [size for files in pieces for file in files if file.outline for size in file.outline.group_rows]
     blank = encoded(pl.DataFrame(schema=rows.collect_schema()))
-    with closing(_ahead(map(encoded, _regrouped(rows.collect_batches(), sizes)))) as groups:
+    with closing(_ahead(map(encoded, _ahead(_regrouped(rows.collect_batches(), sizes))))) as groups:
         parts = [_part(sink, copied, files, blank, groups) for files in pieces]
         for _ in groups:
             raise MalformedError("the input has more rows than its footers state")
@@ -112,8 +114,8 @@ def _regrouped(batches: Iterable[pl.DataFrame], sizes: Iterable[int]) -> Iterato
             held, height, size = [rows.slice(size)], height - size, next(sizes, 1)
 
 
-def _ahead(groups: Iterator[bytes]) -> Generator[bytes, None, None]:
-    """The next row group is scored and encoded while this one is copied."""
+def _ahead(groups: Iterator[Group]) -> Generator[Group, None, None]:
+    """The next row group is made while this one is used, so that scoring, encoding and copying overlap."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, groups, None)
         while (group := coming.result()) is not None:

@@ -4,7 +4,16 @@ from fastscore.engine.compiled.loading import warm_up
 from fastscore.engine.computation import Workload
 from fastscore.engine.polars.program import Sums
 from fastscore.engine.polars.translate import column
-from fastscore.engine.queries import Scored, coded, expr, invalid_values, kept_names, scored, with_scores
+from fastscore.engine.queries import (
+    Scored,
+    coded,
+    collect_scores,
+    expr,
+    invalid_values,
+    kept_names,
+    scored,
+    with_scores,
+)
 from fastscore.engine.scorer import Extras
 from fastscore.engine.tally import Tally, total
 
@@ -15,6 +24,7 @@ __all__ = [
     "Tally",
     "Workload",
     "coded",
+    "collect_scores",
     "column",
     "expr",
     "invalid_values",

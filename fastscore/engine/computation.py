@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from fastscore.engine.compiled.loading import seconds_to_load
 from fastscore.engine.labels import numbered
 from fastscore.engine.polars.program import Program, Watch
 from fastscore.engine.polars.translate import unsigned_zero
+from fastscore.engine.sharing import sharer
 from fastscore.plan.nodes import Binary, Lookup, Node, Pick, Steps, uses_of
 
 if TYPE_CHECKING:
@@ -20,7 +22,8 @@ if TYPE_CHECKING:
 
 # The seconds that the loops save. No figure here needs to be exact.
 _ON_A_VALUE, _ON_A_TEXT, _ON_PLANNING = 1.5e-9, 6e-9, 2e-4  # for each item in each row; for each item in each query
-_FEWEST_ITEMS = 4  # with fewer, handing each batch over costs more than the loops save
+_HANDING_OVER = 5e-9  # what it costs in each row to leave Polars and come back
+_FEW_ROWS, _LONG_BATCH = 20_000, 250_000
 _STILL_TO_COME = 4  # a card that has been scored before will be scored so many times as much again
 
 
@@ -35,8 +38,10 @@ class Computation:
     def __init__(
         self, outputs: Mapping[str, Node], flags: Mapping[str, Node] = {}, hash_from: float = math.inf
     ) -> None:
-        self.outputs, self._flags, self._hash_from = outputs, flags, hash_from
-        nodes = uses_of([*outputs.values(), *flags.values()])
+        shared = sharer()
+        self.outputs = {name: shared(node) for name, node in outputs.items()}
+        self._flags, self._hash_from = {name: shared(node) for name, node in flags.items()}, hash_from
+        nodes = uses_of([*self.outputs.values(), *self._flags.values()])
         self._savings = [saving for node in nodes if (saving := _saving(node, hash_from))]
         self._jobs, self._rows, self._calls = WeakSet[Workload](), 0, 0
 
@@ -44,14 +49,34 @@ class Computation:
         self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], work: Workload | None, watch: Watch | None = None
     ) -> pl.LazyFrame:
         """The kept columns, then the outputs. Without `work`, the query is Polars' alone, and can run anywhere."""
-        if work and work not in self._jobs:
+        return (self._program_for(work) if work else self._polars).apply(frame, kept, watch)
+
+    def collect(self, frame: pl.DataFrame, kept: Mapping[str, pl.Expr]) -> pl.DataFrame:
+        """The same for a frame in memory."""
+        program = self._program_for(Workload(frame.height))
+
+        def at_once(rows: pl.DataFrame) -> pl.DataFrame:
+            query = program.apply(rows.lazy(), kept)
+            return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
+
+        if frame.height <= _FEW_ROWS:  # optimising the query and starting a stream would take longer than the work
+            return at_once(frame)
+        if isinstance(program, Program):
+            return program.apply(frame.lazy(), kept).collect()
+        # In the short batches of Polars' stream, the threads would spend a third of their time waiting for the GIL.
+        threads = pl.thread_pool_size()
+        batches = threads * math.ceil(frame.height / (threads * _LONG_BATCH))
+        with ThreadPoolExecutor(threads) as pool:
+            return pl.concat(pool.map(at_once, frame.iter_slices(max(_FEW_ROWS, math.ceil(frame.height / batches)))))
+
+    def _program_for(self, work: Workload) -> "Program | CompiledProgram":
+        if work not in self._jobs:
             self._jobs.add(work)
             self._rows, self._calls = self._rows + work.rows, self._calls + 1
-        compiled = self._compiled if work and self._repays_loops(work) else None
-        return (compiled or self._polars).apply(frame, kept, watch)
+        return (self._compiled if self._repays_loops(work) else None) or self._polars
 
     def _repays_loops(self, work: Workload) -> bool:
-        if len(self._savings) < _FEWEST_ITEMS:
+        if sum(self._savings) < _HANDING_OVER:
             return False
         rows = work.rows + _STILL_TO_COME * (self._rows - work.rows)
         planning = _STILL_TO_COME * (self._calls - 1) * len(self._savings) * _ON_PLANNING

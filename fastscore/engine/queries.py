@@ -39,18 +39,24 @@ def with_scores(
     *,
     keep: Sequence[str] | None = None,
     originals: Mapping[str, str] = {},
-    decoded: bool = False,
     work: Workload | None = None,
 ) -> pl.LazyFrame:
     """The kept columns, then each card's outputs.
 
     `originals` maps a column to a hidden one that is kept in its place, such as its text as a file spelt it.
-    `decoded` picks the faster look-up for text that is not straight from Parquet, and `work` allows a kernel. With
-    either, the query must run in this process.
+    `work` allows the compiled loops, and then the query must run in this process.
     """
     schema = frame.collect_schema()
-    computation = scorer(cards, schema, extras, counted=False, decoded=decoded).computation
+    computation = scorer(cards, schema, extras, counted=False, decoded=False).computation
     return computation.apply(frame, _kept(schema, keep, originals, computation.outputs), work)
+
+
+def collect_scores(
+    cards: Sequence[Card], frame: pl.DataFrame, extras: Extras, keep: Sequence[str] | None
+) -> pl.DataFrame:
+    """Like `with_scores`, for a frame in memory."""
+    computation = scorer(cards, frame.schema, extras, counted=False, decoded=True).computation
+    return computation.collect(frame, _kept(frame.schema, keep, {}, computation.outputs))
 
 
 def scored(
@@ -63,7 +69,10 @@ def scored(
     decoded: bool = False,
     work: Workload | None = None,
 ) -> Scored:
-    """Like `with_scores`, for writing: text outputs are Enums, and the rows are counted as they pass."""
+    """Like `with_scores`, for writing: text outputs are Enums, and the rows are counted as they pass.
+
+    `decoded` picks the faster look-up for text that is not straight from Parquet.
+    """
     schema = frame.collect_schema()
     compiled = scorer(cards, schema, extras, counted=True, decoded=decoded)
     outputs = compiled.computation.outputs

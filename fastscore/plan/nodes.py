@@ -145,9 +145,9 @@ def with_operands(node: Node, new: Callable[[Node], Node]) -> Node:
         case Column() | Const():
             return node
         case Binary():
-            return replace(node, left=new(node.left), right=new(node.right))
+            return Binary(node.type, node.op, new(node.left), new(node.right))
         case Fold():
-            return replace(node, terms=tuple(map(new, node.terms)))
+            return Fold(node.type, node.op, tuple(map(new, node.terms)))
         case Case():
             return Case(
                 node.type, tuple((new(test), new(result)) for test, result in node.branches), new(node.otherwise)

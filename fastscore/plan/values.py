@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import polars as pl
 
@@ -15,8 +15,6 @@ from fastscore.plan.constants import beyond, held, number_of, numbers_of
 from fastscore.plan.nodes import BOOLEAN, FLOAT, TEXT, Column, Node, Type, Unary, Value
 
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum, pl.Null)
-
-_column = lru_cache(maxsize=4096)(Column)  # cards that are scored together share it, and so its checks
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +79,7 @@ class Columns:
         return self.is_text(name) or self.type_of(name).is_numeric() or self.type_of(name) == BOOLEAN
 
     def column(self, name: str) -> Column:
-        return _column(self.schema[name], name)
+        return Column(self.schema[name], name)
 
     def read(self, name: str, as_number: bool) -> Reading:
         key = name, as_number and self.is_text(name)

@@ -25,6 +25,7 @@ _FEW_FILES = 16
 _BATCH_ROWS = 100_000
 _WIDE_ROW = 1000  # decoded bytes
 LARGEST_GROUP = 256 << 20  # decoded bytes; Polars holds several whole row groups at a time
+_LONGEST_GROUP = 1 << 30  # the same for narrow rows, which pyarrow takes several times as long to read
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ def _needs_arrow(file: SourceFile, decoded: Collection[str] | None, read: ReadOp
     assert file.outline
     if file.outline.by_arrow or file.outline.largest_group <= LARGEST_GROUP:
         return file.outline.by_arrow
-    return any(size > LARGEST_GROUP for _, size in wide_groups(file, decoded, read))
+    groups = wide_groups(file, decoded, read)
+    return any(size > (LARGEST_GROUP if size > _WIDE_ROW * rows else _LONGEST_GROUP) for rows, size in groups)
 
 
 def _large_batches(rows: pl.LazyFrame, columns: list[str]) -> Iterator[pl.DataFrame]:

@@ -1,6 +1,6 @@
 """A batch of Polars columns as NumPy arrays, and back. No number is copied."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -12,10 +12,16 @@ from fastscore.plan.nodes import BOOLEAN, Node, Type
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Mask: TypeAlias = Array | None  # None is false in every row, as most checks are, and costs nothing to combine
+Compute: TypeAlias = Callable[["Batch"], Any]  # gives an Array or, for a test, a Mask
 
 
 def numpy_type(type: Type) -> np.dtype[Any]:
     return np.dtype("bool" if type == BOOLEAN else str(type).lower())
+
+
+def loop_type(type: Type) -> np.dtype[Any]:
+    """The narrowest that the loops take, and that holds every value."""
+    return numpy_type(type) if type.is_float() else np.promote_types(numpy_type(type), np.int32)
 
 
 class Batch:
@@ -27,7 +33,7 @@ class Batch:
         arrow, *more = na.c_array_stream(frame)
         if more:
             (arrow,) = na.c_array_stream(frame.rechunk())
-        self._arrow, self._given = arrow, given
+        self._views, self._given = list(arrow.view().children), given
 
     @cached_property
     def no_rows(self) -> Array:
@@ -60,7 +66,7 @@ class Batch:
         return np.frombuffer(views, np.uint64, 2 * self.height, 16 * view.offset), buffers
 
     def _view(self, node: Node) -> Any:
-        return self._arrow.child(self._given[node]).view()
+        return self._views[self._given[node]]
 
     def _unpacked(self, bits: Array, offset: int) -> Array:
         skipped = offset % 8

@@ -5,8 +5,8 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-_LOOPS = "fastscore.engine.compiled.loops"
-_IMPORT_SECONDS, _LOAD_SECONDS, _COMPILE_SECONDS = 0.3, 0.25, 5.0
+_LOOPS = "fastscore.engine.compiled.texts"  # the last to be compiled
+_IMPORT_SECONDS, _LOAD_SECONDS, _COMPILE_SECONDS = 0.3, 0.3, 3.0
 
 
 def warm_up() -> None:
@@ -22,7 +22,7 @@ def seconds_to_load() -> float:
 
 def _is_cached() -> bool:
     """numba uses the first of these places that it can write to."""
-    source = Path(__file__).with_name("loops.py")
+    source = Path(__file__).with_name("texts.py")
     beside = source.with_name("__pycache__")
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         folders = list(Path(chosen).glob("compiled_*"))
@@ -30,5 +30,5 @@ def _is_cached() -> bool:
         folders = [beside]
     else:
         folders = list(Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "numba").expanduser().glob("compiled_*"))
-    indexes = (index for folder in folders for index in folder.glob("loops.find_texts-*.nbi"))  # the last to compile
+    indexes = (index for folder in folders for index in folder.glob("texts._find_long-*.nbi"))
     return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)

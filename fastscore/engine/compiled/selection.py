@@ -4,7 +4,7 @@ The loops know no null. They compute on whatever lies under one, which gives the
 is not null. So they may hand back only what is known never to be null, or to be null just where one test says so.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from typing import TypeGuard
 
@@ -50,13 +50,14 @@ class Selection:
         everything = uses_of([*outputs, *flags])
         self._tested = {node.of for node in everything if isinstance(node, Unary) and node.op == "is null"}
         self.is_allowed, self._needs = cache(self._is_allowed), cache(self._sources)
-        self._holds_output, self._is_late = cache(self._reaches_output), cache(self._follows_loops)
+        self._holds_dear, self._is_late = cache(self._reaches_dear), cache(self._follows_loops)
         self._holds_made = cache(self._reaches_made)
-        ends = _down_to(outputs, lambda node: self._is_made(node) or not self._holds_made(node))
+        ends = _down_to(outputs, lambda node: self._is_made(node) or not self._holds_made(node), operands)
         self.made = [node for node in ends if self._is_made(node)]
         self.passed = [node for node in ends if not self._holds_made(node) and not isinstance(node, Const)]
-        within = _down_to([*self.made, *flags], lambda node: not self.is_allowed(node))
-        self.given = [node for node in within if not self.is_allowed(node)]
+        self.given = [
+            node for node in _down_to([*self.made, *flags], self._is_given, self._operands) if self._is_given(node)
+        ]
 
     def blank_of(self, node: Node) -> tuple[Node, Node] | None:
         """The test and the value of a node that is null just where the test is true."""
@@ -64,6 +65,12 @@ class Selection:
             case Case(_, ((test, Const(_, None)),), value) if not self._needs(test):
                 return (test, value) if self._needs(value) <= _covered(test) else None
         return None
+
+    def _operands(self, node: Node) -> tuple[Node, ...]:
+        return self.blank_of(node) or operands(node)
+
+    def _is_given(self, node: Node) -> bool:
+        return not self.is_allowed(node)
 
     def _is_allowed(self, node: Node) -> bool:
         return self._has_loop(node) and not self._hides_nulls(node)
@@ -86,12 +93,10 @@ class Selection:
                 return of.type in NUMBERS or of.type == BOOLEAN
             case Binary(_, "=" | "!=" | "<" | "<=" | ">" | ">=", left, Const(_, value)):
                 return left.type in NUMBERS and value is not None
-            case Binary(type, "+" | "-" | "*" | "/" | "%", _, _):
+            case Binary(type, "+" | "-" | "*" | "/", _, _):
                 return type in _RESULTS
             case Fold(_, "and" | "or"):
                 return True
-            case Fold(type, "greatest" | "least"):
-                return type in INTEGERS
             case Cast(type, of):
                 is_whole = of.type in INTEGERS or of.type == BOOLEAN
                 return (type == FLOAT and of.type in NUMBERS) or (type in _RESULTS and is_whole)
@@ -138,12 +143,13 @@ class Selection:
     def _reaches_made(self, node: Node) -> bool:
         return self._is_made(node) or any(map(self._holds_made, operands(node)))
 
-    def _reaches_output(self, node: Node) -> bool:
-        return (node in self._outputs and self._is_made(node)) or any(map(self._holds_output, operands(node)))
+    def _reaches_dear(self, node: Node) -> bool:
+        is_dear = node in self._outputs or isinstance(node, Steps | Pick)
+        return (is_dear and self._is_made(node)) or any(map(self._holds_dear, operands(node)))
 
     def _follows_loops(self, node: Node) -> bool:
-        """Whether Polars would have to work out an output, such as the score, just to give the loops an input."""
-        return any(map(self._is_late if self.is_allowed(node) else self._holds_output, operands(node)))
+        """Whether Polars would have to work out the score or an item's points just to give the loops an input."""
+        return any(map(self._is_late if self.is_allowed(node) else self._holds_dear, operands(node)))
 
 
 def _covered(test: Node) -> Nodes:
@@ -164,10 +170,12 @@ def _are_small(results: Iterable[Value]) -> bool:
     return all(isinstance(result, int) and abs(result) < _LARGEST_POINTS for result in results)
 
 
-def _down_to(roots: Iterable[Node], is_last: Callable[[Node], bool]) -> list[Node]:
+def _down_to(
+    roots: Iterable[Node], is_last: Callable[[Node], bool], below: Callable[[Node], Sequence[Node]]
+) -> list[Node]:
     found, pending = dict[Node, None](), list(roots)[::-1]
     while pending:
         if (node := pending.pop()) not in found:
             found[node] = None
-            pending += () if is_last(node) else reversed(operands(node))
+            pending += () if is_last(node) else reversed(below(node))
     return list(found)

@@ -1,16 +1,16 @@
 """Allowed nodes as functions of a batch, which call the loops."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, reduce
-from itertools import pairwise
-from typing import Any, cast
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from fastscore.engine.compiled import checks, loops
-from fastscore.engine.compiled.arrays import Array, Batch, Mask, numpy_type
+from fastscore.engine.compiled.arrays import Array, Batch, Compute, Mask, loop_type, numpy_type
 from fastscore.engine.compiled.selection import Selection
+from fastscore.engine.compiled.sums import Sum
 from fastscore.engine.compiled.texts import TextTable
 from fastscore.plan.nodes import (
     BOOLEAN,
@@ -29,13 +29,7 @@ from fastscore.plan.nodes import (
     uses_of,
 )  # fmt: skip
 
-Compute = Callable[[Batch], Any]  # gives an Array or, for a test, a Mask
-Add = Callable[[Batch, Array], object]  # adds a node to a total
-
-_ARITHMETIC: dict[str, np.ufunc] = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "%": np.remainder,
-    "greatest": np.maximum, "least": np.minimum,
-}  # fmt: skip
+_ARITHMETIC: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 
 
 class Translator:
@@ -81,8 +75,8 @@ class Translator:
     def _number(self, node: Node) -> Compute:
         """Gives a new array of the node's working type."""
         dtype = _working_type(node.type)
-        if adds := self._adds(node):
-            return lambda batch: _total(batch, adds).astype(dtype, copy=False)
+        if self._add(node, total := Sum()):
+            return lambda batch: total(batch).astype(dtype, copy=False)
         if blank := self._selection.blank_of(node):
             return self._new(blank[1], dtype)
         if node.type == FLOAT and (line := self._line(node)):
@@ -95,49 +89,27 @@ class Translator:
             case Lookup():
                 return TextTable(node)
             case Binary(_, op, left, right):
-                return self._arithmetic(_ARITHMETIC[op], self._new(left, dtype), [right])
-            case Fold(_, op, (first, *others)):
-                return self._arithmetic(_ARITHMETIC[op], self._new(first, dtype), others)
+                return self._arithmetic(_ARITHMETIC[op], left, right, dtype)
             case Case():
                 return self._case(node, dtype)
         raise _no_loop(node)
 
-    def _adds(self, node: Node) -> list[Add]:
-        """Cuts, picks and their sums go straight into one total of 32 bits. Empty for any other node."""
+    def _add(self, node: Node, total: Sum) -> bool:
+        """Put cuts, a pick or a sum of narrow integers in the total. False for any other node."""
         match node:
-            case Steps():
-                return list(self._steps(node, lambda _: None, 0))
-            case Case(type, ((test, Const(_, int(instead))),), Steps() as steps) if _is_narrow(type):
-                return list(self._steps(steps, self.of(test), instead)) if self._is_private(steps) else []
-            case Pick(_, of, results):
-                positions, table = self.of(of), np.array(results, np.int32)
-                return [lambda batch, total: loops.add_picked(_position(positions(batch)), table, total)]
+            case Steps(_, of):
+                total.add_steps(node, self.of(of), None, 0)
+            case Case(type, ((test, Const(_, int(instead))),), Steps(_, of) as steps) if _is_narrow(type):
+                total.add_steps(steps, self.of(of), self.of(test), instead)
+            case Pick(_, of):
+                total.add_pick(node, self.of(of))
             case Binary(type, "+", left, right) if _is_narrow(type):
-                return [*self._summand(left), *self._summand(right)]
-        return []
-
-    def _summand(self, node: Node) -> list[Add]:
-        if self._is_private(node) and (adds := self._adds(node)):
-            return adds
-        values = self._operand(node)
-        return [lambda batch, total: np.add(total, values(batch), out=total)]
-
-    def _steps(self, node: Steps, apart: Compute, instead: int) -> Iterator[Add]:
-        values, dtype, is_left = self.of(node.of), _loop_type(node.of.type), node.closed == "left"
-        results = cast(tuple[int, ...], node.results)
-        steps = [high - low for low, high in pairwise(results)]
-
-        def add(first: int, base: int, instead: int) -> Add:
-            cuts, rises = np.zeros(loops.CUTS_AT_ONCE, dtype), np.zeros(loops.CUTS_AT_ONCE, np.int32)
-            own = slice(first, first + loops.CUTS_AT_ONCE)
-            cuts[: len(steps[own])], rises[: len(steps[own])] = node.cuts[own], steps[own]
-            return lambda batch, total: loops.add_steps(
-                values(batch).astype(dtype, copy=False), cuts, is_left, rises, base, batch.filled(apart(batch)),
-                instead, total,
-            )  # fmt: skip
-
-        yield add(0, results[0], instead)
-        yield from (add(first, 0, 0) for first in range(loops.CUTS_AT_ONCE, len(steps), loops.CUTS_AT_ONCE))
+                for term in (left, right):
+                    if not (self._is_private(term) and self._add(term, total)):
+                        total.add(self._operand(term))
+            case _:
+                return False
+        return True
 
     def _line(self, node: Node) -> Compute | None:
         """`(x - center) / scale * weight`, of which any step may be absent."""
@@ -152,7 +124,7 @@ class Translator:
             return None
         if isinstance(inner, Cast) and inner.of.type != BOOLEAN and self._selection.is_allowed(inner):
             inner = inner.of
-        values, dtype = self.of(inner), _loop_type(inner.type)
+        values, dtype = self.of(inner), loop_type(inner.type)
 
         def line(batch: Batch) -> Array:
             out = np.empty(batch.height)
@@ -161,9 +133,11 @@ class Translator:
 
         return line
 
-    def _arithmetic(self, function: np.ufunc, first: Compute, others: Iterable[Node]) -> Compute:
-        operands = list(map(self._operand, others))
-        return lambda batch: reduce(lambda out, other: function(out, other(batch), out=out), operands, first(batch))
+    def _arithmetic(self, function: np.ufunc, left: Node, right: Node, dtype: np.dtype[Any]) -> Compute:
+        first, second = self._operand(left), self._operand(right)
+        if isinstance(left, Const) or not self._is_private(left):
+            return lambda batch: function(first(batch), second(batch), out=np.empty(batch.height, dtype), dtype=dtype)
+        return lambda batch: function(out := first(batch), second(batch), out=out)
 
     def _case(self, node: Case, dtype: np.dtype[Any]) -> Compute:
         otherwise = self._new(node.otherwise, dtype)
@@ -206,28 +180,12 @@ def _once(compute: Compute) -> Compute:
     return remembered
 
 
-def _total(batch: Batch, adds: Iterable[Add]) -> Array:
-    total = np.zeros(batch.height, np.int32)
-    for add in adds:
-        add(batch, total)
-    return total
-
-
-def _position(positions: Array) -> Array:
-    return positions if positions.dtype == np.int8 else positions.astype(np.int32, copy=False)
-
-
 def _is_narrow(type: Type) -> bool:
     return type in (pl.Int8, pl.Int16, pl.Int32)
 
 
 def _working_type(type: Type) -> np.dtype[Any]:
     return np.dtype(np.int32) if _is_narrow(type) else numpy_type(type)
-
-
-def _loop_type(type: Type) -> np.dtype[Any]:
-    """The narrowest that the loops take, and that holds every value."""
-    return numpy_type(type) if type.is_float() else np.promote_types(numpy_type(type), np.int32)
 
 
 def _no_loop(node: Node) -> NotImplementedError:
