@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 
 import fastscore as fs
 from benchmarks.reference import case_sql, plain_polars
+from fastscore.engine.computation import Computation
 
 
 def _name(card, cards):
@@ -28,7 +29,7 @@ def with_fastscore(cards, lake, out, keep):
 
 
 def without_kernel(cards, lake, out, keep):
-    with patch.object(workload, "_work_done", 0), patch.object(workload, "WARM_UP", float("inf")):
+    with patch.object(Computation, "_repays_loops", lambda *_: False):
         with_fastscore(cards, lake, out, keep)
 
 

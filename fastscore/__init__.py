@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from fastscore.errors import CardError, DataError, FastscoreError, GateError, UsageError
-
-__version__ = "0.2.0"
+from fastscore.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from fastscore.batch import run as run

@@ -42,9 +42,9 @@ def naming_file(place: str) -> Iterator[None]:
         raise DataError(f"{place}: {error}") from None
 
 
-def listed(things: Sequence[str], most: int, separator: str = ", ") -> str:
+def listed(things: Sequence[str], most: int = 3, separator: str = ", ") -> str:
     """The first few, and how many more there are."""
     shown = separator.join(things[:most])
     if len(things) <= most:
         return shown
-    return f"{shown}{separator if separator.startswith(chr(10)) else ' '}and {len(things) - most:,} more"
+    return f"{shown}{separator if separator != ', ' else ' '}and {len(things) - most:,} more"

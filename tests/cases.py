@@ -1,4 +1,4 @@
-"""The worked cases beside the checkout, as cards and frames."""
+"""The worked cases, as cards and frames."""
 
 import tempfile
 from pathlib import Path
@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 import fastscore as fs
-from tests.conftest import SHARED
 
-_FILE = SHARED / "cases.yaml"
-CASES = [pytest.param(case, id=case["name"]) for case in (yaml.safe_load(_FILE.read_text()) if _FILE.exists() else [])]
+CASES = [
+    pytest.param(case, id=case["name"]) for case in yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text())
+]
 
 
 def card_from(text, name="case"):

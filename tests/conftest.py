@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -5,13 +6,14 @@ import pytest
 from fastscore.engine.computation import Computation
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+NO_SHARED = "../shared is absent"
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data and worked cases, which lies beside the checkout."""
     if not SHARED.is_dir():
-        pytest.skip("../shared is absent")
+        pytest.skip(NO_SHARED)
     return SHARED
 
 
@@ -32,3 +34,20 @@ def use(monkeypatch):
 @pytest.fixture(params=["polars", "loops"])
 def either_way(request, use):
     use(request.param)
+
+
+def _strictly(report):
+    """CI installs every peer and server, so a skip there means that a test has silently stopped running."""
+    if os.environ.get("CI") and report.skipped and NO_SHARED not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", f"Unexpected skip: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _strictly((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _strictly((yield))

@@ -11,10 +11,10 @@ from fastscore.batch.record import Fields, Record
 from fastscore.batch.summary import Counts, ItemCounts, Summary, card_counts
 from fastscore.card import Card
 from fastscore.errors import GateError, UsageError, listed
+from fastscore.flags import flag_of
 from fastscore.plan import bins_of
 from fastscore.sources import SourceFile
 from fastscore.sources.files import STDIN
-from fastscore.sources.options import flag_of
 
 _ENOUGH_ROWS = 100  # to take a share for a fault rather than for chance
 _ITEMS_SHOWN = 5

@@ -8,7 +8,7 @@ from functools import partial
 
 import polars as pl
 
-from fastscore import __version__, sources
+from fastscore import sources
 from fastscore.batch.destinations import file_format
 from fastscore.batch.destinations.protocol import Destination, Output
 from fastscore.batch.executors import run_units
@@ -37,6 +37,7 @@ from fastscore.sources.changes import Watch
 from fastscore.sources.failures import READ_ERRORS
 from fastscore.sources.files import STDIN
 from fastscore.sources.frames import Opened
+from fastscore.version import __version__
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,8 @@ class Run:
         pieces = [*kept, *self._score([file for file in files if file.path not in reused], layout, recipe)]
         order = {file.path: index for index, file in enumerate(files)}
         pieces.sort(key=lambda piece: order[piece.inputs[0].path])
+        if (condition := self.job.read.get("where")) and not any(piece.rows for piece in pieces):
+            raise DataError(f"No row passes --where {condition}. Nothing was published.")
         summary = self._judged(pieces, files, len(reused))
         output = self._output(pieces, layout, recipe)
         if output.rows != summary.rows:
@@ -108,7 +111,7 @@ class Run:
         files = sources.describe(files, self.job.wanted, self.job.read)
         if self.cluster and any(file.path == STDIN for file in files):
             raise DataError("A cluster cannot read standard input. Save it as a file, or drop --cluster.")
-        if len(files) == 1 and files[0].outline is None and not self.cluster:
+        if len(files) == 1 and files[0].outline is None and not self.cluster and not self.job.read.get("where"):
             return [replace(files[0], format=Opened(self.job.scan(files)))]  # opening a workbook reads it: do that once
         return files
 

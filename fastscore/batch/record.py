@@ -9,13 +9,13 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
 
-from fastscore import __version__
 from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout
 from fastscore.batch.overlap import resolved
 from fastscore.batch.pieces import Part, Piece
 from fastscore.card import Card
 from fastscore.engine import total
+from fastscore.version import __version__
 
 FORMAT = 1
 KEY = "fastscore"  # under which a footer or a commit holds it

@@ -53,6 +53,8 @@ def units_of(files: Sequence[SourceFile], *, one_file: bool, repartitioned: bool
     if repartitioned and not incremental:
         return [Unit(batch, one_piece=True) for run in sources.runs(files) for batch in _batches(run)]
     may_share = not incremental and len(files) > MOST_FILES
+    if any(file.rows is None for file in files):  # then nothing tells where one file's rows end
+        return [Unit((file,), one_piece=True) for file in files]
     if not may_share:  # each file has its own output, so files of one schema need not be neighbours
         schemas: dict[int, str] = {}
         for file in files:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
+from fastscore.card.base import MAX_FAULTS_SHOWN, Fault, suggestion
 from fastscore.card.items import Item, LinearItem, columns_in, to_item
-from fastscore.card.part import MAX_FAULTS_SHOWN, Fault, suggestion
 from fastscore.card.sections import Bands, CaseBands, Input, Total, to_bands
 
 T = TypeVar("T")
@@ -13,7 +13,7 @@ T = TypeVar("T")
 def faults(
     items: Mapping[str, Item | None], inputs: Mapping[int, Input | None], total: Total | None, bands: Bands | None
 ) -> Iterator[Fault]:
-    """A part that is None has faults of its own, and nothing is concluded from it."""
+    """A section that is None has faults of its own, and nothing is concluded from it."""
     yield from _input_faults(items, inputs)
     if all(inputs.values()):
         ranged = {

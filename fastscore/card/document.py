@@ -10,9 +10,10 @@ from typing import Any
 
 import yaml
 
-from fastscore.card.fields import NUMBER, WHOLE, shown
+from fastscore.card.base import KeyPath
+from fastscore.card.fields import shown
 from fastscore.card.limits import MAX_ALIASED_CHARACTERS, MAX_ALIASED_VALUES, MAX_DEPTH
-from fastscore.card.part import Place
+from fastscore.card.numbers import NUMBER, WHOLE
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
@@ -38,7 +39,7 @@ class Node:
     line: int
     plain: bool = False  # An unquoted scalar, which may mean null, a Boolean or a number.
 
-    def line_of(self, place: Place) -> int:
+    def line_of(self, place: KeyPath) -> int:
         """The line of a place, or of the nearest thing that encloses it."""
         node = self
         for step in place:

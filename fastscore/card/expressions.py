@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from fastscore.card.parser import KEYWORDS, NAME, Parser
-from fastscore.card.syntax import COMPARISONS, Call, Literal, Name, Term, results, walk
+from fastscore.card.syntax import COMPARISONS, Call, Literal, Name, Term, arguments, is_calculation, results, walk
 from fastscore.errors import CardError
 
 MAX_LENGTH = 100_000
@@ -57,6 +57,8 @@ def uses_of(text: str) -> dict[str, set[str]]:
         match term:
             case Call("case", args):
                 note(args[:-1:2])
+            case Call(op) if is_calculation(op):
+                note(tuple(arguments(term, "number")))
             case Call(op, args) if op != "coalesce":
                 note(args, may_be_text=op in ("=", "!=", "in", "is null"))
     return uses

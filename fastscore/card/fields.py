@@ -11,14 +11,13 @@ from typing import Annotated, Any, NoReturn, TypeVar
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from fastscore.card.expressions import parse
-from fastscore.card.syntax import ARITHMETIC, Call, Literal, Term, results, walk
+from fastscore.card.numbers import NUMBER, WHOLE
+from fastscore.card.syntax import Call, Literal, Term, arguments, is_calculation, results, walk
 from fastscore.errors import CardError
 
 K = TypeVar("K")
 V = TypeVar("V")
 
-WHOLE = re.compile(r"[-+]?[0-9]{1,308}")
-NUMBER = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -100,8 +99,8 @@ def _parsed(text: str) -> str:
                 _require_conditions(args)
             case Call("case", args):
                 _require_conditions(args[:-1:2])
-            case Call(op, args) if op in ARITHMETIC:
-                _require_numbers(args)
+            case Call(op) if is_calculation(op):
+                _require_numbers(arguments(term, "number"))
     return text
 
 
@@ -113,7 +112,7 @@ def _true_or_false(text: str) -> str:
 def _require_conditions(terms: Iterable[Term]) -> None:
     for leaf in chain.from_iterable(map(results, terms)):
         match leaf:
-            case Call(op) if op in ARITHMETIC:
+            case Call(op) if is_calculation(op):
                 raise ValueError("this is a number, not a condition; compare it, as in `a + b > 0`")
             case Literal(value) if value not in (None, 0, 1):
                 raise ValueError("this is a constant, not a condition; compare it with a column, as in `x = 'a'`")
@@ -175,6 +174,6 @@ Condition = Annotated[Expression, AfterValidator(_true_or_false)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Many = Annotated[tuple[V, ...], BeforeValidator(_to_list)]
 Some = Annotated[Many[V], AfterValidator(_filled)]
-Table = Annotated[dict[K, V], BeforeValidator(_distinct_keys), AfterValidator(FrozenDict)]
-FilledTable = Annotated[Table[K, V], AfterValidator(_filled)]
+Pairs = Annotated[dict[K, V], BeforeValidator(_distinct_keys), AfterValidator(FrozenDict)]
+FilledPairs = Annotated[Pairs[K, V], AfterValidator(_filled)]
 Cuts = Annotated[Many[Number], AfterValidator(_rising)]

@@ -6,22 +6,22 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, PlainValidator, TypeAdapter
 
+from fastscore.card.base import Fault, Section, defaults_of, suggestion
 from fastscore.card.expressions import columns_of
 from fastscore.card.fields import (
     AnyCase,
     Condition,
     Cuts,
     Expression,
-    FilledTable,
+    FilledPairs,
     FrozenDict,
     Many,
     Name,
     Number,
+    Pairs,
     Some,
-    Table,
     Text,
 )
-from fastscore.card.part import Fault, Part, defaults_of, suggestion
 
 Closed = Annotated[
     Literal["left", "right"], AnyCase, Field(description="left makes bins [a, b); right makes them (a, b].")
@@ -33,7 +33,7 @@ def columns_in(*expressions: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(column for text in expressions for column in columns_of(text)))
 
 
-class BaseItem(Part):
+class BaseItem(Section):
     kind: ClassVar[str]
 
     weight: Number = Field(default=1, description="Multiplies whatever the item earned.")
@@ -54,7 +54,7 @@ class BaseItem(Part):
 class ValueItem(BaseItem):
     column: Name | None = Field(default=None, description="The column to read. Unset: the item's name.")
     value: Expression | None = Field(default=None, description="An SQL expression to read in place of a column.")
-    special: Table[Text, Number] = Field(default_factory=FrozenDict, description="Codes with points of their own.")
+    special: Pairs[Text, Number] = Field(default_factory=FrozenDict, description="Codes with points of their own.")
 
     def columns_read(self, name: str) -> tuple[str, ...]:
         return columns_in(self.value) if self.value else (self.column or name,)
@@ -101,14 +101,14 @@ def one_for_each_bin(key: str, cuts: object, values: object) -> Iterator[Fault]:
         yield Fault((key,), f"the cuts make {len(cuts) + 1} bins, so give {len(cuts) + 1} {key}, not {len(values)}")
 
 
-class LevelGroup(Part):
+class LevelGroup(Section):
     """Levels that share a bin."""
 
     values: Some[Text]
     points: Number
 
 
-_ShortLevels = FilledTable[Text, Number]
+_ShortLevels = FilledPairs[Text, Number]
 _LongLevels = Some[LevelGroup]
 
 
@@ -147,7 +147,7 @@ class LevelsItem(ValueItem):
                 seen.add(level)
 
 
-class Case(Part):
+class Case(Section):
     """One branch of a cases item."""
 
     when: Condition

@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationError
 
 from fastscore.card import coherence
-from fastscore.card.fields import AnyCase, FilledTable, Many, Name, Number, Text, to_number
+from fastscore.card.base import Fault, Section, card_error, faults_in
+from fastscore.card.fields import AnyCase, FilledPairs, Many, Name, Number, Text, to_number
 from fastscore.card.items import (
     Case,
     CasesItem,
@@ -22,9 +23,9 @@ from fastscore.card.items import (
     LinearItem,
     to_item,
 )
-from fastscore.card.part import Fault, Part, card_error, faults_in
 from fastscore.card.provenance import Fit
 from fastscore.card.sections import BandCase, Bands, CaseBands, CutBands, Input, Prediction, Total, to_bands
+from fastscore.card.writing import save_all
 
 __all__ = [
     "BandCase",
@@ -46,14 +47,14 @@ __all__ = [
 ]
 
 
-class Card(Part):
+class Card(Section):
     """A scoring model: items that each earn points, and how the points become a score."""
 
     version: Annotated[Literal[1], BeforeValidator(to_number)] = Field(description="The format's version.")
     name: Name = Field(description="Picks the card in FILE:NAME, and prefixes its columns beside other cards.")
     description: Text | None = Field(default=None, description="A note for people.")
     inputs: Many[Input] = Field(default=(), description="What the data may hold; checked before any item.")
-    items: FilledTable[Name, Annotated[Item, PlainValidator(to_item, json_schema_input_type=Item)]] = Field(
+    items: FilledPairs[Name, Annotated[Item, PlainValidator(to_item, json_schema_input_type=Item)]] = Field(
         description="The items by name. Their order breaks ties."
     )
     intercept: Number = Field(default=0, description="Added to the items' total.")
@@ -75,8 +76,6 @@ class Card(Part):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the card, as JSON if the path ends in .json and else as YAML. The file is replaced atomically."""
-        from fastscore.card.writing import save_all
-
         save_all([self], path)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
@@ -120,8 +119,8 @@ class Card(Part):
         )
 
     def _hash_without(self, keys: Set[str]) -> str:
-        def without(part: dict[str, Any]) -> dict[str, Any]:
-            return {key: value for key, value in part.items() if key not in keys}
+        def without(section: dict[str, Any]) -> dict[str, Any]:
+            return {key: value for key, value in section.items() if key not in keys}
 
         rules = without(self.to_dict())
         rules["items"] = {name: without(item) for name, item in rules["items"].items()}

@@ -10,13 +10,15 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import NoReturn
 
+from fastscore.card.functions import FUNCTIONS
+from fastscore.card.numbers import UNSIGNED, decimal_of
 from fastscore.card.syntax import COMPARISONS, Call, Literal, Name, Term
 from fastscore.errors import CardError
 
 MAX_NESTING = 40
 
 NAME = r"[^\W\d]\w*(?:\.\w*)*"
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?(?![\w.])"
+_NUMBER = rf"{UNSIGNED}(?![\w.])"
 _TOKEN = re.compile(rf"""(?>{_NUMBER})|{NAME}|'(?:[^']|'')*+'|"(?:[^"]|"")*+"|<=|>=|<>|!=|==|--|\w+|\S""")
 _SPELLINGS = {"==": "=", "<>": "!="}
 _CONSTANTS = {"true": True, "false": False, "null": None}
@@ -113,6 +115,8 @@ class Parser:
         elif re.fullmatch(_NUMBER, token):
             if math.isinf(float(token)):
                 raise CardError(f"the number {token[:40]} is too large; the limit is 1.7e308")
+            if decimal_of(token) is None:
+                raise CardError(f"the exponent of {token[:40]} has more than three digits")
             term = Literal(Decimal(token))
         elif re.fullmatch(NAME, token) and token.lower() not in KEYWORDS:
             term = Name(token)
@@ -122,10 +126,11 @@ class Parser:
         return self.function(token) if self.peek() == "(" else term
 
     def function(self, name: str) -> Term:
-        args = self.arguments()
-        if name.lower() == "coalesce" or (name.lower() == "abs" and len(args) == 1):
+        args, function = self.arguments(), FUNCTIONS.get(name.lower())
+        if name.lower() == "coalesce" or (function and len(args) == len(function.parameters)):
             return Call(name.lower(), args)
-        raise CardError(f"`{name[:40]}(...)` is not available; the functions are abs(x) and coalesce(x, y, ...)")
+        known = ", ".join(f"{word}({', '.join(each.parameters)})" for word, each in FUNCTIONS.items())
+        raise CardError(f"`{name[:40]}(...)` is not available; the functions are {known} and coalesce(x, y, ...)")
 
     def arguments(self) -> tuple[Term, ...]:
         self.expect("(")

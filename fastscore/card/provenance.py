@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator
 
-from fastscore.card.fields import FrozenDict, Table, Text, Whole, shown, to_text
+from fastscore.card.base import Section
+from fastscore.card.fields import FrozenDict, Pairs, Text, Whole, shown, to_text
 from fastscore.card.limits import MAX_DEPTH
-from fastscore.card.part import Part
 
 
 def _to_plain(value: Any, depth: int = 5) -> Any:
@@ -34,17 +34,17 @@ def _to_plain(value: Any, depth: int = 5) -> Any:
 Plain = Annotated[Any, PlainValidator(lambda value: _to_plain(value))]
 
 
-class Fit(Part):
+class Fit(Section):
     """How the card was fitted."""
 
     method: Text
     target: Text | None = None
     event: Text | None = Field(default=None, description="The outcome's value that counts as the event.")
     rows: Whole | None = Field(default=None, description="Rows of training data.")
-    settings: Table[Text, Plain] = Field(default_factory=FrozenDict)
-    items: Table[Text, Table[Text, Plain]] = Field(default_factory=FrozenDict, description="Statistics of each item.")
-    left_out: Table[Text, Text] = Field(default_factory=FrozenDict, description="Why each unused column was left out.")
-    counts: Table[Text, Plain] | None = Field(default=None, description="The training distribution, for drift.")
+    settings: Pairs[Text, Plain] = Field(default_factory=FrozenDict)
+    items: Pairs[Text, Pairs[Text, Plain]] = Field(default_factory=FrozenDict, description="Statistics of each item.")
+    left_out: Pairs[Text, Text] = Field(default_factory=FrozenDict, description="Why each unused column was left out.")
+    counts: Pairs[Text, Plain] | None = Field(default=None, description="The training distribution, for drift.")
     rules_hash: Text | None = Field(
         default=None, description="The hash of the scoring rules as fitted; an edit changes it."
     )

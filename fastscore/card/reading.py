@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from os import PathLike, fspath
 from pathlib import Path
 
+from fastscore.card.base import card_error
 from fastscore.card.document import Unreadable
 from fastscore.card.fields import first_repeat, shown
 from fastscore.card.limits import MAX_BYTES
 from fastscore.card.model import Card
-from fastscore.card.part import card_error
 from fastscore.card.typed import decode
 from fastscore.card.validation import validate
 from fastscore.errors import CardError, UsageError

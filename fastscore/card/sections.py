@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from fastscore.card.base import Fault, Section
 from fastscore.card.fields import AnyCase, Condition, Cuts, Many, Name, Number, Some, Text, Whole
 from fastscore.card.items import Closed, one_for_each_bin
-from fastscore.card.part import Fault, Part
 
 
-class Input(Part):
+class Input(Section):
     """What some columns may hold. Anything else is invalid."""
 
     columns: Some[Name]
@@ -24,7 +24,7 @@ class Input(Part):
             yield Fault(("min",), f"min {self.min} is above max {self.max}")
 
 
-class Total(Part):
+class Total(Section):
     """How the items' points become the score."""
 
     method: Annotated[Literal["sum", "mean", "prorated"], AnyCase] = "sum"
@@ -34,7 +34,7 @@ class Total(Part):
     round: Whole | None = Field(default=None, ge=0, le=15, description="Decimals to keep; halves go away from zero.")
 
 
-class CutBands(Part):
+class CutBands(Section):
     """A label for each range of the score."""
 
     cuts: Cuts
@@ -49,14 +49,14 @@ class CutBands(Part):
         yield from one_for_each_bin("labels", data.get("cuts"), data.get("labels"))
 
 
-class BandCase(Part):
+class BandCase(Section):
     """A label, and a condition over score and points_ITEM."""
 
     when: Condition
     label: Text
 
 
-class CaseBands(Part):
+class CaseBands(Section):
     """The label of the first case that is not false."""
 
     cases: Some[BandCase]
@@ -73,7 +73,7 @@ def to_bands(data: Any) -> Bands:
     return (CaseBands if by_cases else CutBands).model_validate(data)
 
 
-class Prediction(Part):
+class Prediction(Section):
     """Turns z = intercept + slope * score into an expected outcome."""
 
     link: Annotated[Literal["identity", "logit"], AnyCase] = Field(

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
+from fastscore.card.functions import FUNCTIONS
+
 
 @dataclass(frozen=True)
 class Name:
@@ -27,7 +29,17 @@ Term = Name | Literal | Call
 
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 CONDITIONS = (*COMPARISONS, "and", "or", "not", "in", "is null")
-ARITHMETIC = ("+", "-", "*", "/", "abs")
+OPERATORS = ("+", "-", "*", "/")
+
+
+def is_calculation(op: str) -> bool:
+    return op in OPERATORS or op in FUNCTIONS
+
+
+def arguments(call: Call, kind: str) -> list[Term]:
+    """Those of a calculation that must be of this kind: number or text."""
+    kinds = FUNCTIONS[call.op].parameters.values() if call.op in FUNCTIONS else ("number", "number")
+    return [arg for arg, own in zip(call.args, kinds, strict=True) if own == kind]
 
 
 def walk(term: Term) -> Iterator[tuple[Term, int]]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
+from fastscore.card.base import Fault, faults_in
 from fastscore.card.document import Node, PastLimit, Unreadable
 from fastscore.card.model import Card
-from fastscore.card.part import Fault, faults_in
 from fastscore.card.typed import quoting_advice, read_documents, respellings
 
 

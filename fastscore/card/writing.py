@@ -9,8 +9,8 @@ from typing import Any
 
 import yaml
 
+from fastscore.card.base import Section
 from fastscore.card.limits import MAX_BYTES
-from fastscore.card.model import Card
 from fastscore.errors import CardError
 from fastscore.saving import write_file
 
@@ -50,21 +50,21 @@ def _fits_a_line(pairs: dict[str, Any]) -> bool:
     return flat and len(repr(pairs)) <= _WIDTH - 20
 
 
-def to_yaml(cards: Iterable[Card]) -> str:
+def to_yaml(cards: Iterable[Section]) -> str:
     documents = [card.to_dict() for card in cards]
     return str(yaml.dump_all(documents, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_WIDTH + 20))
 
 
-def to_json(cards: Iterable[Card]) -> str:
+def to_json(cards: Iterable[Section]) -> str:
     documents = [card.to_dict() for card in cards]
     return json.dumps(documents[0] if len(documents) == 1 else documents, indent=2, ensure_ascii=False) + "\n"
 
 
-def content_of(cards: Iterable[Card], path: str | PathLike[str]) -> bytes:
+def content_of(cards: Iterable[Section], path: str | PathLike[str]) -> bytes:
     return (to_json(cards) if Path(path).suffix.lower() == ".json" else to_yaml(cards)).encode()
 
 
-def save_all(cards: Iterable[Card], path: str | PathLike[str]) -> None:
+def save_all(cards: Iterable[Section], path: str | PathLike[str]) -> None:
     """Write cards to one file, which appears whole or not at all."""
     content = content_of(cards, path)
     if len(content) > MAX_BYTES:

@@ -12,9 +12,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand
 
-import fastscore
 from fastscore.cli import commands
 from fastscore.cli.output import print_message
+from fastscore.errors import FastscoreError
+from fastscore.version import __version__
 
 _ORDER = ("demo", "check", "show", "run", "fit", "evaluate", "compare", "drift", "export", "import")
 
@@ -67,7 +68,7 @@ def _help_of(function: object) -> str:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        typer.echo(f"fastscore {fastscore.__version__}")
+        typer.echo(f"fastscore {__version__}")
         raise typer.Exit
 
 
@@ -102,6 +103,6 @@ def invoke(args: Sequence[str]) -> None:
     logging.getLogger("fastscore").addHandler(_MESSAGES)
     try:
         app(list(args), prog_name="fastscore")
-    except fastscore.FastscoreError as error:
+    except FastscoreError as error:
         print_message(f"Error: {error}")
         sys.exit(error.exit_status)

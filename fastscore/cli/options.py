@@ -8,7 +8,8 @@ from typing import Annotated, Any, get_args, get_type_hints
 import typer
 
 from fastscore.errors import UsageError
-from fastscore.sources.options import ReadOptions, flag_of
+from fastscore.flags import Flag, flag_of
+from fastscore.sources.options import ReadOptions
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 CardPath = Annotated[str, typer.Argument(metavar="CARD", help="A card file; FILE:NAME picks one card of several.")]
@@ -16,6 +17,7 @@ DataPaths = Annotated[
     list[str], typer.Argument(metavar="DATA...", help="Files, folders or globs; - is standard input.")
 ]
 Texts = list[str] | None
+Command = Callable[..., None]
 
 
 def option(text: str, metavar: str | None = None) -> Any:
@@ -24,18 +26,6 @@ def option(text: str, metavar: str | None = None) -> Any:
 
 Event = Annotated[str | None, option("The outcome that counts as yes. Default: 1 or true.", "VALUE")]
 Weights = Annotated[str | None, option("The column of sample weights.", "COL")]
-Columns = Annotated[Texts, option("The predictors. Default: every other column.", "COL,...")]
-Exclude = Annotated[Texts, option("Columns that are no predictors.", "COL,...")]
-Categorical = Annotated[Texts, option("Columns whose numbers are category codes.", "COL,...")]
-Special = Annotated[Texts, option("Codes that get points of their own. Repeatable.", "COL=CODE,...")]
-Signs = Annotated[
-    Texts,
-    option(
-        "What goes with (+) or against (-) the outcome, like sex=female,-age,+income,job=a|b,0:height. "
-        "Every method keeps to them.",
-        "SIGN,...",
-    ),
-]
 
 
 def comma_list(given: str | Iterable[str] | None) -> list[str] | None:
@@ -71,34 +61,60 @@ def key_lists(given: list[str] | None, flag: str) -> dict[str, list[str]] | None
     return None if pairs is None else {column: comma_list(text) or [] for column, text in pairs.items()}
 
 
-def reads_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command a flag for each key of ReadOptions. Those that were given reach its `**read`."""
-    hints = get_type_hints(ReadOptions, include_extras=True)
-    kinds = {key: get_args(get_args(hint)[0])[0] for key, hint in hints.items()}
+def key_numbers(given: list[str] | None, flag: str) -> dict[str, list[float]] | None:
+    """The lists of a repeated COLUMN=1,2 option."""
 
-    @functools.wraps(command)
-    def with_flags(**options: Any) -> None:
-        given = {key: value for key in hints if (value := options.pop(key)) is not None}
-        command(**options, **{key: _converted(key, kinds[key], value) for key, value in given.items()})
+    def number(text: str) -> float:
+        try:
+            return int(text) if text.lstrip("+-").isdigit() else float(text)
+        except ValueError:
+            raise UsageError(f"{flag} takes numbers, not {text!r}; repeat {flag} for each column") from None
 
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [parameter for parameter in own if parameter.kind is not parameter.VAR_KEYWORD]
-    parameters += [_flag(key, kinds[key], get_args(hint)[1]) for key, hint in hints.items()]
-    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_flags
+    lists = key_lists(given, flag)
+    return None if lists is None else {column: list(map(number, texts)) for column, texts in lists.items()}
 
 
-_REPEATED: dict[Any, str] = {list[str]: "TEXT,...", dict[str, str]: "KEY=VALUE"}
+_FORMS: dict[str, Callable[[Any, str], Any]] = {
+    "value": lambda value, _: value,
+    "names": lambda texts, _: comma_list(texts),
+    "pairs": key_values,
+    "lists": key_lists,
+    "numbers": key_numbers,
+}
 
 
-def _flag(key: str, kind: Any, text: str) -> inspect.Parameter:
-    option = typer.Option(flag_of(key), help=text, metavar=_REPEATED.get(kind), show_default=False)
-    annotation = Annotated[(list[str] if kind in _REPEATED else kind) | None, option]  # type: ignore[valid-type]
+def takes(*groups: type) -> Callable[[Command], Command]:
+    """Give a command a flag for each key of these TypedDicts. Those that were given reach its `**` parameter."""
+    declared = {
+        key: get_args(hint) for group in groups for key, hint in get_type_hints(group, include_extras=True).items()
+    }
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_flags(**options: Any) -> None:
+            typed = {key: options.pop(key) for key in declared}
+            given = {
+                key: _FORMS[declared[key][1].form](value, flag_of(key))
+                for key, value in typed.items()
+                if value is not None
+            }
+            command(**options, **given)
+
+        own = inspect.signature(command, eval_str=True).parameters.values()
+        parameters = [parameter for parameter in own if parameter.kind is not parameter.VAR_KEYWORD]
+        parameters += [_parameter(key, *hint) for key, hint in declared.items()]
+        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_flags
+
+    return decorate
+
+
+reads_data = takes(ReadOptions)
+
+
+def _parameter(key: str, hint: Any, flag: Flag) -> inspect.Parameter:
+    typed_as = next(iter(get_args(hint)), hint) if flag.form == "value" else list[str]
+    option = typer.Option(flag_of(key), help=flag.help, metavar=flag.metavar, show_default=False)
+    annotation = Annotated[typed_as | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-
-
-def _converted(key: str, kind: Any, value: Any) -> Any:
-    if kind == list[str]:
-        return comma_list(value)
-    return key_values(value, flag_of(key)) if kind == dict[str, str] else value

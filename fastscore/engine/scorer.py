@@ -19,7 +19,7 @@ from fastscore.plan import Plan, plan_card
 from fastscore.plan.build import FALSE, any_of
 from fastscore.plan.nodes import Node, Type
 
-Place = tuple[str, str | None, str]  # of a count: the card, the item or None for whole rows, and what is counted
+Counted = tuple[str, str | None, str]  # of a count: the card, the item or None for whole rows, and what is counted
 
 _TOO_MANY_FOR_A_DICTIONARY = 2000  # levels; past that, a Parquet scan spells its text out anyway
 
@@ -59,7 +59,7 @@ class Scorer:
         self._names = [card.name for card in request.cards]
         counted = [pair for plan in plans for pair in _counted(plan)] if request.counted else []
         flags = {test: f"{HIDDEN}flag {index}" for index, test in enumerate(dict(counted))}
-        self._places: dict[str, list[Place]] = {flag: [] for flag in flags.values()}
+        self._places: dict[str, list[Counted]] = {flag: [] for flag in flags.values()}
         for test, place in counted:
             self._places[flags[test]].append(place)
         hash_from = 0 if request.decoded else _TOO_MANY_FOR_A_DICTIONARY if request.counted else math.inf
@@ -82,7 +82,7 @@ class Scorer:
         return tally
 
 
-def _counted(plan: Plan) -> list[tuple[Node, Place]]:
+def _counted(plan: Plan) -> list[tuple[Node, Counted]]:
     other = any_of(*(item.other for item in plan.items))
     tests: dict[str | None, tuple[Node, ...]] = {None: (plan.missing, plan.invalid, other)}
     tests |= {item.name: (item.missing, item.invalid, item.other) for item in plan.items}

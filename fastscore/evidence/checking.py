@@ -11,7 +11,7 @@ import polars as pl
 from fastscore import engine, sources
 from fastscore.card import Card, Cards, as_cards
 from fastscore.card.model import CasesItem, ConditionItem
-from fastscore.errors import CardError, DataError, naming_file
+from fastscore.errors import CardError, DataError, listed, naming_file
 from fastscore.fitting.counting.streaming import batches
 from fastscore.plan import Bin, Plan, bins_of, plan_card
 from fastscore.sources import Data, ReadOptions
@@ -139,8 +139,7 @@ def _idle(card: Card, name: str, bins: list[tuple[Bin, int]]) -> Iterator[Flag]:
     elif len(used) == 1 and len(ordinary) > 1:
         yield name, "never varies", f"every answered row is in the bin {used[0].label}"
     elif empty := [label for label, rows in ordinary if not rows]:
-        more = f"; and {len(empty) - _MOST_NAMED:,} more" if len(empty) > _MOST_NAMED else ""
-        yield name, "empty bins", "; ".join(empty[:_MOST_NAMED]) + more
+        yield name, "empty bins", listed(empty, _MOST_NAMED, "; ")
 
 
 def _culprits(card: Card, name: str, parts: Mapping[str, pl.LazyFrame]) -> str:

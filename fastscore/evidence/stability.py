@@ -10,7 +10,7 @@ import polars as pl
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card
 from fastscore.engine import Workload
-from fastscore.errors import CardError, DataError, GateError, UsageError, naming_file
+from fastscore.errors import CardError, DataError, GateError, UsageError, listed, naming_file
 from fastscore.evidence.psi import chance_psi, psi_terms, verdict
 from fastscore.evidence.subgroups import GROUP, Subgroups
 from fastscore.fitting.counting.counts import Variable, coded_variables, training_counts, variables_of
@@ -201,17 +201,19 @@ def _stored_counts(card: Card) -> Mapping[str, Any]:
 
 
 def _gate_error(result: Drift) -> DriftError:
-    lines = [f"Drift is above --max-psi {result.max_psi:g}:"]
-    for row in result.breaches.head(_NAMED_BREACHES).iter_rows(named=True):
+    lines = []
+    for row in result.breaches.iter_rows(named=True):
         what = "the score" if row["item"] is None else f"item {row['item']!r}"
         value = "is missing" if row["partition"] is None else f"= {row['partition']!r}"
         where = "" if row["overall"] else f" where {result.by} {value}"
         cause = (
             f"bin {row['most_grown']!r} grew most" if row["psi"] > row["chance"] else "so few could do that by chance"
         )
-        lines.append(f"  {what}{where}: PSI {row['psi']:.3g} in {row['rows']:,} rows; {cause}")
-    if (more := result.breaches.height - _NAMED_BREACHES) > 0:
-        lines.append(f"  and {more:,} more")
-    error = DriftError("\n".join([*lines, "Check what changed upstream, or raise --max-psi if this is expected."]))
+        lines.append(f"{what}{where}: PSI {row['psi']:.3g} in {row['rows']:,} rows; {cause}")
+    breaches = listed(lines, _NAMED_BREACHES, "\n  ")
+    error = DriftError(
+        f"Drift is above --max-psi {result.max_psi:g}:\n  {breaches}\n"
+        "Check what changed upstream, or raise --max-psi if this is expected."
+    )
     error.drift = result
     return error

@@ -1,17 +1,13 @@
 """The types of a card's columns in the target: as given, or else as the card suggests."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from fastscore.card import Card
-from fastscore.card.expressions import parse, uses_of
-from fastscore.card.model import CasesItem, ConditionItem, LevelsItem
-from fastscore.card.syntax import Name, results
+from fastscore.card.needs import needs_of
 from fastscore.errors import UsageError
-from fastscore.plan.constants import number_of
 
 TYPE_NAMES: dict[str, pl.DataType] = {
     "double": pl.Float64(),
@@ -20,7 +16,6 @@ TYPE_NAMES: dict[str, pl.DataType] = {
     "boolean": pl.Boolean(),
     "text": pl.String(),
 }
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?")
 
 
 def named_types(types: Mapping[str, str], card: Card) -> dict[str, pl.DataType]:
@@ -41,35 +36,8 @@ def as_schema(schema: Any) -> pl.Schema:
 
 def assumed_types(card: Card) -> dict[str, pl.DataType]:
     """Text where the card compares a column with text, Boolean where only with true and false, else Float64."""
-    types: dict[str, pl.DataType] = dict.fromkeys(card.columns, pl.Float64())
-    texts: set[str] = set()
-    for name, item in card.items.items():
-        if isinstance(item, ConditionItem | CasesItem):
-            expressions = [item.when] if isinstance(item, ConditionItem) else [case.when for case in item.cases]
-        else:
-            expressions = [item.value] if item.value else []
-        texts.update(column for text in expressions for column, constants in uses_of(text).items() if constants)
-        if isinstance(item, LevelsItem):
-            leaves = results(parse(item.value)) if item.value else [Name(item.column or name)]
-            kind = _type_of(level for group in item.groups for level in group.values)
-            _raise_to(kind, [leaf.column for leaf in leaves if isinstance(leaf, Name)], types)
-    for rule in card.inputs:
-        if rule.values:
-            _raise_to(_type_of(rule.values), rule.columns, types)
-        if any(number_of(code) is None for code in rule.missing_values):
-            texts.update(rule.columns)
-    return types | dict.fromkeys(texts, pl.String())
-
-
-def _type_of(codes: Iterable[str]) -> pl.DataType:
-    codes = list(codes)
-    if all(map(_PLAIN_NUMBER.fullmatch, codes)):
-        return pl.Float64()
-    return pl.Boolean() if {code.lower() for code in codes} <= {"true", "false"} else pl.String()
-
-
-def _raise_to(kind: pl.DataType, columns: Iterable[str], types: dict[str, pl.DataType]) -> None:
-    types.update({column: kind for column in columns if kind != pl.Float64 and types[column] != pl.String})
+    kinds = {"number": pl.Float64(), "boolean": pl.Boolean(), "text": pl.String()}
+    return {column: kinds[need.kind] for column, need in needs_of([card]).items()}
 
 
 def assumptions(types: Mapping[str, pl.DataType]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
-from fastscore import __version__, sources
+from fastscore import sources
 from fastscore.card import Card, CardLike, as_card
 from fastscore.card.absence import absence
 from fastscore.errors import DataError, UsageError
@@ -20,6 +20,7 @@ from fastscore.plan import Plan, plan_card
 from fastscore.plan.nodes import INTEGER
 from fastscore.saving import write_file
 from fastscore.sources.options import ReadOptions
+from fastscore.version import __version__
 
 if TYPE_CHECKING:
     from fastscore.sources import Data

@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 from fastscore.card import Card
 from fastscore.card.entries import levels_entry, tidy
+from fastscore.card.numbers import UNSIGNED, WHOLE
 from fastscore.errors import CardError, UsageError
 
-_NUMBER = r"-?(?:inf|[\d.]+(?:e[+-]?\d+)?)"
+_NUMBER = f"-?(?:inf|{UNSIGNED})"
 _INTERVAL = re.compile(rf"\[({_NUMBER}), ?({_NUMBER})\)", re.IGNORECASE)
 
 Bins = list[tuple[list[str], int | float]]
@@ -57,7 +58,7 @@ def _item(variable: str, bins: Bins, special: Special) -> dict[str, Any]:
     item = {"cuts": cuts, "points": points}
     others = [part for part in points_of if not _INTERVAL.fullmatch(part)]
     codes = {part: points_of[part] for part in others if part != "missing"}
-    honoured = all(re.fullmatch(r"-?\d+", part) for part in others)
+    honoured = all(WHOLE.fullmatch(part) for part in others)
     if codes and not honoured and special is None:
         raise CardError(
             f"{variable}: the table gives the special values {', '.join(codes)} their own points, but scorecard_ply "

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
 from fastscore import engine
@@ -109,7 +110,7 @@ def _threshold(table: Expectancy) -> Number:
 
 
 def _logistic(design: Floats, offset: Floats, table: Expectancy) -> list[float]:
-    """Newton's method, with the step halved while it does not help."""
+    """The likeliest coefficients."""
     rows, events = table.rows, table.sums
     yes, no = table.scores[events > 0], table.scores[rows - events > rows * 1e-12]
     if design.shape[1] > 1 and (yes.min() >= no.max() or no.min() >= yes.max()):
@@ -117,19 +118,16 @@ def _logistic(design: Floats, offset: Floats, table: Expectancy) -> list[float]:
         positives, negatives = events.sum(), (rows - events).sum()
         events = events * (positives + 1) / (positives + 2) + (rows - events) / (negatives + 2)
 
-    def likelihood(beta: Floats) -> float:
-        z = design @ beta + offset
-        return float((rows * log_expit(z) - (rows - events) * z).sum())
+    share, event_share = rows / rows.sum(), events / rows.sum()
 
-    beta = np.zeros(design.shape[1])
-    best = likelihood(beta)
-    for _ in range(100):
+    def loss(beta: Floats) -> tuple[float, Floats]:
+        z = design @ beta + offset
+        return float((share - event_share) @ z - share @ log_expit(z)), design.T @ (share * expit(z) - event_share)
+
+    def curvature(beta: Floats) -> Floats:
         p = expit(design @ beta + offset)
-        curvature = design.T * (rows * p * (1 - p)) @ design + 1e-12 * np.eye(len(beta))
-        step = np.linalg.solve(curvature, design.T @ (events - rows * p))
-        while np.abs(step).max() > 1e-9 and (tried := likelihood(beta + step)) < best:
-            step /= 2
-        if np.abs(step).max() <= 1e-9:
-            break
-        beta, best = beta + step, tried
-    return [float(value) for value in beta]
+        return np.asarray(design.T * (share * p * (1 - p)) @ design)
+
+    start = np.zeros(design.shape[1])
+    best = minimize(loss, start, jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-12})
+    return [float(value) for value in best.x]

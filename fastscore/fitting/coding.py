@@ -7,28 +7,28 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fastscore.card.entries import levels_entry
-from fastscore.fitting.cuts.search import Part
+from fastscore.fitting.cuts.search import Leaf
 from fastscore.fitting.data.predictor import Predictor
 from fastscore.fitting.data.sample import Sample
 from fastscore.fitting.draft import Entry
 from fastscore.fitting.readable import Number, rounded
 
-_EMPTY = Part(0, np.nan)
+_EMPTY = Leaf(0, np.nan)
 
 
-def part_of(sample: Sample, rows: NDArray[np.bool_], levels: Sequence[str] = ()) -> Part:
+def part_of(sample: Sample, rows: NDArray[np.bool_], levels: Sequence[str] = ()) -> Leaf:
     """The size and mean outcome of some rows. The mean is NaN without rows or an outcome."""
     weights = rows if sample.weights is None else sample.weights * rows
     size = float(np.count_nonzero(rows) if sample.weights is None else weights.sum())
     known = size and sample.outcome
     mean = float(np.einsum("i,i", weights, sample.require_outcome().values)) / size if known else np.nan
-    return Part(size, mean, levels=tuple(levels))
+    return Leaf(size, mean, levels=tuple(levels))
 
 
 def binned_item(
     sample: Sample,
     predictor: Predictor,
-    parts: Sequence[Part],
+    leaves: Sequence[Leaf],
     points: Sequence[int],
     cuts: Sequence[Number],
     enough: float,
@@ -38,12 +38,12 @@ def binned_item(
     Missing values and special codes go with the bin of the nearest mean outcome if they have `enough` rows, and
     else with the largest bin.
     """
-    usual = points[int(np.argmax([part.size for part in parts]))]
+    usual = points[int(np.argmax([leaf.size for leaf in leaves]))]
 
-    def earned(group: Part) -> int:
+    def earned(group: Leaf) -> int:
         if group.size < enough or np.isnan(group.mean):
             return usual
-        return points[int(np.argmin([abs(part.mean - group.mean) for part in parts]))]
+        return points[int(np.argmin([abs(leaf.mean - group.mean) for leaf in leaves]))]
 
     item: Entry
     if predictor.values.dtype == pl.Boolean:
@@ -51,16 +51,16 @@ def binned_item(
     elif predictor.numeric:
         item = {"cuts": list(cuts)} | ({} if list(points) == list(range(len(points))) else {"points": list(points)})
     else:
-        item = levels_item(sample, predictor, {n: part.levels for part, n in zip(parts, points, strict=True)}, usual)
+        item = levels_item(sample, predictor, {n: leaf.levels for leaf, n in zip(leaves, points, strict=True)}, usual)
     codes = {code: part_of(sample, predictor.holds(code)) for code in predictor.special}
     gaps = part_of(sample, predictor.missing()) if predictor.has_missing else _EMPTY
     if codes:
-        item["special"] = {code: earned(part) for code, part in codes.items()}
+        item["special"] = {code: earned(leaf) for code, leaf in codes.items()}
     if predictor.has_missing or sample.score_unseen:
         item["missing_points"] = earned(gaps)
-    bins = [*parts, *([_EMPTY] if "other_points" in item else []), *codes.values(), gaps]  # In the card's order.
-    statistics = {"rows": [rounded(part.size, 10) for part in bins]}
-    return item, statistics | ({"means": [rounded(part.mean) for part in bins]} if sample.outcome else {})
+    bins = [*leaves, *([_EMPTY] if "other_points" in item else []), *codes.values(), gaps]  # In the card's order.
+    statistics = {"rows": [rounded(leaf.size, 10) for leaf in bins]}
+    return item, statistics | ({"means": [rounded(leaf.mean) for leaf in bins]} if sample.outcome else {})
 
 
 def levels_item(sample: Sample, predictor: Predictor, groups: dict[Number, Sequence[str]], usual: Number) -> Entry:

@@ -7,8 +7,8 @@ from typing import Any, Unpack, get_args
 
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card
-from fastscore.card.part import suggestion
-from fastscore.errors import DataError, UsageError
+from fastscore.card.base import suggestion
+from fastscore.errors import DataError, UsageError, listed
 from fastscore.fitting import calibration
 from fastscore.fitting.counting.counts import training_counts
 from fastscore.fitting.data.loading import opened
@@ -17,8 +17,9 @@ from fastscore.fitting.data.signs import read_signs
 from fastscore.fitting.draft import Draft, Entry
 from fastscore.fitting.missing_codes import with_missing_codes
 from fastscore.fitting.options import FitOptions, Method, MethodOptions, SampleOptions
+from fastscore.flags import flag_of
 from fastscore.sources import Data, ReadOptions, check_options
-from fastscore.sources.options import flag_of, missing_codes
+from fastscore.sources.options import missing_codes
 
 METHODS: tuple[str, ...] = get_args(Method)
 
@@ -122,10 +123,9 @@ def _method(method: str, tuning: Entry) -> tuple[Callable[[Sample], Draft], Entr
 
 def _assembled(draft: Draft, sample: Sample, name: str) -> Card:
     if not draft.items:
-        reasons = list((sample.left_out | draft.left_out).items())
-        listed = "".join(f"\n  {column}: {reason}" for column, reason in reasons[:30])
-        more = f"\n  and {len(reasons) - 30} more" if len(reasons) > 30 else ""
-        raise DataError(f"no usable predictor{':' + listed + more if reasons else ': there is no column to fit'}")
+        reasons = [f"{column}: {reason}" for column, reason in (sample.left_out | draft.left_out).items()]
+        why = "\n  " + listed(reasons, 30, "\n  ") if reasons else " there is no column to fit"
+        raise DataError(f"no usable predictor:{why}")
     return Card.from_dict({"version": 1, "name": name, "items": draft.items} | draft.keys)
 
 

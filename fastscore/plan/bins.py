@@ -27,8 +27,28 @@ class Bin:
         return None if self.worth is None else int(self.worth) if self.worth.denominator == 1 else float(self.worth)
 
 
-def bins_of(card: Card, name: str) -> tuple[Bin, ...]:
+class Bins(tuple[Bin, ...]):
     """Ordinary bins; `other` or `unlisted` for levels and cases; each special code; missing; invalid."""
+
+    @property
+    def invalid_at(self) -> int:
+        return len(self) - 1
+
+    @property
+    def missing_at(self) -> int:
+        return self.invalid_at - 1
+
+    @property
+    def missing(self) -> Bin:
+        return self[self.missing_at]
+
+    @property
+    def usual_reason(self) -> str:
+        """The item's own, which a case may replace."""
+        return self.missing.reason
+
+
+def bins_of(card: Card, name: str) -> Bins:
     item = card.items[name]
     weight, reason = exact(item.weight), item.reason or name
 
@@ -41,7 +61,7 @@ def bins_of(card: Card, name: str) -> tuple[Bin, ...]:
         bins.append(make(kind, kind, item.other_points))
     if isinstance(item, CutsItem | LevelsItem | LinearItem):
         bins += [make(f"special {code}", "special", points) for code, points in item.special.items()]
-    return *bins, make("missing", "missing", item.missing_points), make("invalid", "invalid", None)
+    return Bins([*bins, make("missing", "missing", item.missing_points), make("invalid", "invalid", None)])
 
 
 def range_labels(cuts: Sequence[float], closed: str) -> list[str]:

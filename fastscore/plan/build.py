@@ -5,7 +5,22 @@ from typing import Any
 
 import polars as pl
 
-from fastscore.plan.nodes import BOOLEAN, FLOAT, Binary, Case, Cast, Const, Fold, In, Node, Pick, Type, Unary, Value
+from fastscore.plan.nodes import (
+    BOOLEAN,
+    FLOAT,
+    Apply,
+    Binary,
+    Case,
+    Cast,
+    Const,
+    Fold,
+    In,
+    Node,
+    Pick,
+    Type,
+    Unary,
+    Value,
+)
 
 TRUE, FALSE = Const(BOOLEAN, True), Const(BOOLEAN, False)
 
@@ -85,6 +100,10 @@ def null_where(test: Node, node: Node) -> Node:
 
 def calculate(left: Node, op: Any, right: Node) -> Node:
     return Binary(left.type, op, left, right)
+
+
+def applied(function: str, *terms: Node) -> Node:
+    return Apply(FLOAT, function, terms)
 
 
 def add_up(terms: Sequence[Node]) -> Node:

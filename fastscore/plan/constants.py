@@ -1,7 +1,6 @@
 """A card's numbers and codes, restated in a column's own type so that comparing them is exact."""
 
 import math
-import re
 import struct
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -10,11 +9,11 @@ from typing import Literal
 
 import polars as pl
 
+from fastscore.card.numbers import decimal_of
 from fastscore.errors import DataError
 from fastscore.plan.build import FALSE
 from fastscore.plan.nodes import BOOLEAN, Binary, Comparison, Const, Node, Steps, Type, Value
 
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _TRUTHS = {"true": Fraction(1), "false": Fraction(0)}
 _FLOATS = {"Float16": ("e", 65504.0), "Float32": ("f", 3.4028234663852886e38), "Float64": ("d", 1.7976931348623157e308)}
 
@@ -26,7 +25,8 @@ def exact(number: int | float | Decimal | Fraction) -> Fraction:
 
 def number_of(code: str) -> Fraction | None:
     """The value that a level or code stands for, if any."""
-    return Fraction(Decimal(code)) if _NUMBER.fullmatch(code) else _TRUTHS.get(code.lower())
+    number = decimal_of(code)
+    return _TRUTHS.get(code.lower()) if number is None else Fraction(number)
 
 
 def numbers_of(codes: Iterable[str], subject: str, type: Type) -> list[Fraction]:
@@ -59,9 +59,11 @@ def compare(node: Node, op: Comparison, number: Fraction) -> Node:
 
 def beyond(node: Node, op: Literal["<", ">"], limit: int | float | Fraction | None) -> Node:
     """Like `compare`, but plainly false where the type cannot pass the limit."""
-    if limit is None or _neighbours(exact(limit), node.type)[op == ">"] is None:
+    if limit is None:
         return FALSE
-    return compare(node, op, exact(limit))
+    below, above = _neighbours(exact(limit), node.type)
+    nearest_outside = below if op == "<" else above
+    return FALSE if nearest_outside is None else compare(node, op, exact(limit))
 
 
 def steps(

@@ -9,7 +9,7 @@ from fastscore.card.expressions import parse
 from fastscore.card.model import Input, LinearItem
 from fastscore.card.syntax import Name
 from fastscore.errors import ColumnError, DataError
-from fastscore.plan.bins import Bin, bins_of
+from fastscore.plan.bins import Bins, bins_of
 from fastscore.plan.build import FALSE, any_of, calculate, case, cast, null_where, real, unless
 from fastscore.plan.constants import beyond, exact
 from fastscore.plan.nodes import FLOAT, INTEGER, Const, Node, Type
@@ -23,7 +23,7 @@ class ItemPlan:
 
     name: str
     columns: tuple[str, ...]
-    bins: tuple[Bin, ...]
+    bins: Bins
     sorting: Sorting
     invalid: Node
     formula: Node | None = None  # a linear item's points for an ordinary value
@@ -39,13 +39,13 @@ class ItemPlan:
 
     @property
     def unanswered(self) -> Node:
-        return self.missing if self.bins[-2].worth is None else FALSE
+        return self.missing if self.bins.missing.worth is None else FALSE
 
     @cached_property
     def bin(self) -> Node:
         """The row's position in `bins`."""
         bin = self.sorting.bin
-        return bin if self.formula is None else case([(self.invalid, Const(bin.type, len(self.bins) - 1))], bin)
+        return bin if self.formula is None else case([(self.invalid, Const(bin.type, self.bins.invalid_at))], bin)
 
     @cached_property
     def points(self) -> Node:
@@ -59,7 +59,7 @@ class ItemPlan:
         worths = [float(bin.worth or 0) for bin in self.bins]
         if self.formula is None:
             return self.sorting.choose(worths, FLOAT)
-        exceptions = [(self.missing, -2), *self.sorting.special]
+        exceptions = [(self.missing, self.bins.missing_at), *self.sorting.special]
         return case([(test, real(worths[bin])) for test, bin in exceptions], self.formula)
 
     @property

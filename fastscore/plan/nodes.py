@@ -49,7 +49,7 @@ class Unary:
     """
 
     type: Type
-    op: Literal["not", "is null", "is nan", "is infinite", "abs", "floor", "exp", "trim", "parse"]
+    op: Literal["not", "is null", "is nan", "is infinite", "trim", "parse"]
     of: "Node"
 
 
@@ -64,6 +64,15 @@ class Binary:
     op: Comparison | Literal["+", "-", "*", "/", "%"]
     left: "Node"
     right: "Node"
+
+
+@dataclass(frozen=True, eq=False)
+class Apply:
+    """One of a card's functions, `floor` or `exp`. A back end that has no translation refuses it by name."""
+
+    type: Type
+    function: str
+    terms: tuple["Node", ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +132,7 @@ class Pick:
     results: tuple[Value, ...]
 
 
-Node = Column | Const | Cast | Unary | Binary | Fold | In | Case | Steps | Lookup | Pick
+Node = Column | Const | Cast | Unary | Binary | Apply | Fold | In | Case | Steps | Lookup | Pick
 
 
 def operands(node: Node) -> tuple[Node, ...]:
@@ -132,7 +141,7 @@ def operands(node: Node) -> tuple[Node, ...]:
             return ()
         case Binary():
             return node.left, node.right
-        case Fold():
+        case Apply() | Fold():
             return node.terms
         case Case():
             return *(part for branch in node.branches for part in branch), node.otherwise
@@ -146,8 +155,8 @@ def with_operands(node: Node, new: Callable[[Node], Node]) -> Node:
             return node
         case Binary():
             return Binary(node.type, node.op, new(node.left), new(node.right))
-        case Fold():
-            return Fold(node.type, node.op, tuple(map(new, node.terms)))
+        case Apply() | Fold():
+            return replace(node, terms=tuple(map(new, node.terms)))
         case Case():
             return Case(
                 node.type, tuple((new(test), new(result)) for test, result in node.branches), new(node.otherwise)

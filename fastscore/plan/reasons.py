@@ -37,7 +37,8 @@ def baseline_of(card: Card, item: ItemPlan) -> Fraction:
     if stated is not None:
         return exact(stated)
     if item.formula is not None:
-        return exact(item.ends[below] or 0)
+        least, most = item.ends
+        return exact((most if below else least) or 0)
     worths = [bin.worth for bin in item.bins if bin.kind in ("ordinary", "other") and bin.worth is not None]
     return max(worths) if below else min(worths)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from fastscore.card.expressions import parse
 from fastscore.card.model import CasesItem, ConditionItem, CutsItem, Item, LevelsItem, LinearItem
-from fastscore.plan.bins import Bin
+from fastscore.plan.bins import Bin, Bins
 from fastscore.plan.build import FALSE, any_of, case, equals, integer_type, is_null, pick, unless
 from fastscore.plan.constants import steps
 from fastscore.plan.nodes import TEXT, Const, Lookup, Node, Type, Value
@@ -23,7 +23,7 @@ class Sorting:
     The tests are never null, and at most one is true.
     """
 
-    size: int
+    bins: Bins
     ordinary: Choice
     missing: Node
     invalid: Node
@@ -38,16 +38,16 @@ class Sorting:
         """The value of each row's bin. To save a pass, an invalid row gets any value."""
         if self.sorts_all:
             return self.ordinary(values, type)
-        exceptions = [(self.missing, self.size - 2), *self.special]
+        exceptions = [(self.missing, self.bins.missing_at), *self.special]
         return case([(test, Const(type, values[bin])) for test, bin in exceptions], self.ordinary(values, type))
 
     @cached_property
     def bin(self) -> Node:
-        type = integer_type(self.size)
-        return case([(self.invalid, Const(type, self.size - 1))], self.choose(range(self.size), type))
+        type = integer_type(len(self.bins))
+        return case([(self.invalid, Const(type, self.bins.invalid_at))], self.choose(range(len(self.bins)), type))
 
 
-def sort_rows(name: str, item: Item, bins: Sequence[Bin], columns: Columns) -> Sorting:
+def sort_rows(name: str, item: Item, bins: Bins, columns: Columns) -> Sorting:
     translator = Translator(columns)
     if isinstance(item, ConditionItem):
         return _condition(translator.condition(parse(item.when)), translator.invalid, bins)
@@ -67,7 +67,7 @@ def sort_rows(name: str, item: Item, bins: Sequence[Bin], columns: Columns) -> S
     return _levels(item, reading, sorting, bins) if isinstance(item, LevelsItem) else sorting
 
 
-def _condition(test: Node, invalid: Node, bins: Sequence[Bin]) -> Sorting:
+def _condition(test: Node, invalid: Node, bins: Bins) -> Sorting:
     missing = unless(is_null(test), invalid)
 
     def ordinary(values: Sequence[Value], type: Type) -> Node:
@@ -75,18 +75,18 @@ def _condition(test: Node, invalid: Node, bins: Sequence[Bin]) -> Sorting:
         apart = FALSE if unknown == false else missing  # an unknown test is passed over, as a false one is
         return case([(apart, Const(type, unknown)), (test, Const(type, true))], Const(type, false))
 
-    return Sorting(len(bins), ordinary, missing, invalid, tests=(test,), sorts_all=True)
+    return Sorting(bins, ordinary, missing, invalid, tests=(test,), sorts_all=True)
 
 
-def _cases(tests: tuple[Node, ...], invalid: Node, bins: Sequence[Bin]) -> Sorting:
-    type, missing = integer_type(len(bins)), len(bins) - 2
+def _cases(tests: tuple[Node, ...], invalid: Node, bins: Bins) -> Sorting:
+    type, missing = integer_type(len(bins)), bins.missing_at
     branches: list[tuple[Node, Node]] = []
     for index, test in enumerate(tests):
         branches += [(test, Const(type, index)), (is_null(test), Const(type, missing))]
     bin = case(branches, Const(type, len(tests)))
     sorting = Sorting(
-        len(bins),
-        lambda values, type: pick(bin, values[:-1], type),
+        bins,
+        lambda values, type: pick(bin, values[: bins.invalid_at], type),
         unless(equals(bin, missing), invalid),
         invalid,
         tests=tests,
@@ -96,27 +96,27 @@ def _cases(tests: tuple[Node, ...], invalid: Node, bins: Sequence[Bin]) -> Sorti
 
 
 def _with_special_codes(
-    item: CutsItem | LevelsItem | LinearItem, reading: Reading, bins: Sequence[Bin], codes_are_valid: bool
+    item: CutsItem | LevelsItem | LinearItem, reading: Reading, bins: Bins, codes_are_valid: bool
 ) -> Sorting:
     """A column's code may lie outside its range; but a calculation on an invalid value is invalid, come what may."""
     reading.distinct_keys(item.special)
     ruled_out = reading.missing if codes_are_valid else any_of(reading.missing, reading.invalid)
-    first = len(bins) - 2 - len(item.special)
+    first = bins.missing_at - len(item.special)
     special = tuple((unless(reading.among([code]), ruled_out), bin) for bin, code in enumerate(item.special, first))
     invalid = unless(reading.invalid, any_of(*(test for test, _ in special)))
     return Sorting(
-        len(bins), lambda values, type: Const(type, values[0]), reading.missing, invalid, special, reading=reading
+        bins, lambda values, type: Const(type, values[0]), reading.missing, invalid, special, reading=reading
     )
 
 
-def _levels(item: LevelsItem, reading: Reading, sorting: Sorting, bins: Sequence[Bin]) -> Sorting:
-    rest, missing, type = len(item.groups), len(bins) - 2, integer_type(len(bins))
+def _levels(item: LevelsItem, reading: Reading, sorting: Sorting, bins: Bins) -> Sorting:
+    rest, missing, type = len(item.groups), bins.missing_at, integer_type(len(bins))
     group_of = {level: index for index, group in enumerate(item.groups) for level in group.values}
     table: dict[Value, Value] = {key: group_of[level] for key, level in reading.distinct_keys(group_of).items()}
     # Text is the dearest thing to read, so where one look-up can tell everything, nothing else touches the column.
     alone = reading.value.type == TEXT and reading.null_where_missing and not sorting.special
     bin = Lookup(type, reading.value, table | {None: missing} if alone else table, rest)
-    sorting = replace(sorting, ordinary=lambda values, type: pick(bin, values[:-1], type))
+    sorting = replace(sorting, ordinary=lambda values, type: pick(bin, values[: bins.invalid_at], type))
     if alone:
         sorting = replace(sorting, missing=unless(equals(bin, missing), sorting.invalid), sorts_all=True)
         return _with_rest(sorting, equals(bin, rest), bins[rest])

@@ -6,11 +6,13 @@ from fractions import Fraction
 from typing import Any, Protocol
 
 from fastscore.card.expressions import parse
-from fastscore.card.syntax import ARITHMETIC, COMPARISONS, CONDITIONS, Call, Literal, Name, Term, results
+from fastscore.card.functions import FUNCTIONS
+from fastscore.card.syntax import COMPARISONS, CONDITIONS, OPERATORS, Call, Literal, Name, Term, is_calculation, results
 from fastscore.errors import DataError
 from fastscore.plan.build import (
     all_of,
     any_of,
+    applied,
     calculate,
     case,
     cast,
@@ -95,7 +97,7 @@ class Translator:
                 return Const(FLOAT, held(_constant(term), FLOAT))
             case Call(op) if op in CONDITIONS:
                 return cast(self.condition(term), FLOAT)
-            case Call(op) if op in ARITHMETIC:
+            case Call(op) if is_calculation(op):
                 value = self.arithmetic(term)
                 overflow = any_of(Unary(BOOLEAN, "is infinite", value), Unary(BOOLEAN, "is nan", value))
                 self.faults.append(surely(overflow))
@@ -104,9 +106,9 @@ class Translator:
 
     def arithmetic(self, term: Term) -> Node:
         match term:
-            case Call("abs", (arg,)):
-                return Unary(FLOAT, "abs", self.arithmetic(arg))
-            case Call(op, (first, second)) if op in ARITHMETIC:
+            case Call(function, args) if function in FUNCTIONS:
+                return applied(function, *map(self.argument, args, FUNCTIONS[function].parameters.values()))
+            case Call(op, (first, second)) if op in OPERATORS:
                 # An overflow shows in the result, unless it is in a divisor: that is checked by itself.
                 left = self.arithmetic(first)
                 right = cast(self.number(second), FLOAT) if op == "/" else self.arithmetic(second)
@@ -114,6 +116,11 @@ class Translator:
                     right = null_where(Binary(BOOLEAN, "=", right, real(0)), right)
                 return calculate(left, op, right)
         return cast(self.number(term), FLOAT)
+
+    def argument(self, term: Term, kind: str) -> Node:
+        if kind == "text" and not self.are_text([term]):
+            raise DataError("a function is given a number where it takes text; store the column as text")
+        return self.text(term) if kind == "text" else cast(self.number(term), FLOAT)
 
     def text(self, term: Term) -> Node:
         match term:

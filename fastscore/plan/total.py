@@ -12,6 +12,7 @@ from fastscore.plan.build import (
     FALSE,
     add_up,
     any_of,
+    applied,
     calculate,
     case,
     cast,
@@ -22,7 +23,7 @@ from fastscore.plan.build import (
 )
 from fastscore.plan.constants import exact
 from fastscore.plan.items import ItemPlan
-from fastscore.plan.nodes import BOOLEAN, FLOAT, INTEGER, TEXT, Binary, Const, Node, Type, Unary
+from fastscore.plan.nodes import BOOLEAN, FLOAT, INTEGER, TEXT, Binary, Const, Node, Type
 
 FINEST_SCALE = 10**12  # points and a weight of six decimals each
 LARGEST_SUM = 2**63 - 1
@@ -142,8 +143,8 @@ def _rounded(score: Node, digits: int | None) -> Node:
     if digits is None or score.type == INTEGER:
         return score
     shift = real(10**digits)
-    shifted = calculate(calculate(Unary(FLOAT, "abs", score), "*", shift), "+", real(0.5))
-    size = _over(Unary(FLOAT, "floor", shifted), shift)
+    shifted = calculate(calculate(applied("abs", score), "*", shift), "+", real(0.5))
+    size = _over(applied("floor", shifted), shift)
     signed = case([(Binary(BOOLEAN, "<", score, real(0)), calculate(real(0), "-", size))], size)
     type: Type = INTEGER if digits == 0 else FLOAT
     return cast(signed, type)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from fastscore.card import Card
 from fastscore.card.expressions import parse
 from fastscore.card.model import CutBands
-from fastscore.plan.build import FALSE, calculate, case, cast, is_null, null_where, real
+from fastscore.plan.build import FALSE, applied, calculate, case, cast, is_null, null_where, real
 from fastscore.plan.constants import steps
 from fastscore.plan.items import ItemPlan
-from fastscore.plan.nodes import FLOAT, TEXT, Const, Node, Unary
+from fastscore.plan.nodes import FLOAT, TEXT, Const, Node
 from fastscore.plan.terms import Translator
 from fastscore.plan.values import Reading
 
@@ -54,4 +54,4 @@ def plan_prediction(card: Card, score: Node) -> Node | None:
     z = calculate(real(line.intercept), "+", calculate(real(line.slope), "*", cast(score, FLOAT)))
     if line.link == "identity":
         return z
-    return calculate(real(1), "/", calculate(real(1), "+", Unary(FLOAT, "exp", calculate(real(0), "-", z))))
+    return calculate(real(1), "/", calculate(real(1), "+", applied("exp", calculate(real(0), "-", z))))

@@ -112,6 +112,6 @@ def _band_rows(card: Card) -> Iterator[Mapping[str, str | None]]:
 
 
 def _reason_row(card: Card, item: ItemPlan) -> Mapping[str, str]:
-    usual = item.bins[-1].reason
+    usual = item.bins.usual_reason
     own = [f"{bin.reason} (where {bin.label})" for bin in item.bins if bin.reason != usual]
     return {"item": item.name, "baseline": _number(baseline_of(card, item)), "reason": "; ".join([usual, *own])}

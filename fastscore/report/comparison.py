@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from fastscore.errors import listed
 from fastscore.evidence.comparison import Comparison
 from fastscore.report.comparison_weights import METRICS, crossover_figure, weight_sections
-from fastscore.report.page import Chart, Figure, Page, Section, Table, fill, listed
+from fastscore.report.page import Chart, Figure, Page, Section, Table, fill
 
 _MODELS = {
     "burgess": "One point for the riskier side of each predictor",

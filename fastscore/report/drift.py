@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from fastscore.errors import listed
 from fastscore.evidence.psi import LARGE, MODERATE
 from fastscore.evidence.stability import Drift
-from fastscore.report.page import MOST_CHARTED, NO_VALUE, Chart, Figure, Mark, Page, Section, Table, listed
+from fastscore.report.page import MOST_CHARTED, NO_VALUE, Chart, Figure, Mark, Page, Section, Table
 
 _SCORE = "(score)"
 _MOST_DRAWN_ITEMS = 4

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from fastscore.errors import listed
 from fastscore.evidence.evaluation import Evaluation
 from fastscore.report.evaluation_tables import (
     Wording,
@@ -17,7 +18,7 @@ from fastscore.report.evaluation_tables import (
     subgroup_tables,
     wording_of,
 )
-from fastscore.report.page import MOST_CHARTED, Chart, Figure, Page, Section, Table, fill, listed
+from fastscore.report.page import MOST_CHARTED, Chart, Figure, Page, Section, Table, fill
 
 _MOST_LISTED_SCORES = 40
 _MOST_COLOURS = 8

@@ -4,11 +4,11 @@ from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
-from fastscore import __version__
 from fastscore.errors import UsageError
 from fastscore.report.page import Page
 from fastscore.report.safe import printable
 from fastscore.saving import write_file
+from fastscore.version import __version__
 
 
 def check_destination(path: str | PathLike[str]) -> None:

@@ -23,10 +23,6 @@ class _Formats(Formatter):
         return cell(value) if format_spec == "n" else format(value, format_spec)
 
 
-def listed(names: Sequence[str], most: int = 3) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
 def _fields(template: str) -> list[str]:
     return [field for _, field, _, _ in Formatter().parse(template) if field]
 

@@ -37,10 +37,9 @@ def batches(stored: Stored, columns: Sequence[str], unit: str) -> Iterator[pl.Da
     widest = max((size / rows for rows, size in group_sizes(stored, columns)), default=0)
     rows = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / max(widest, 1))))
     with _opened(stored, unit) as file:
-        fields = file.reader.column_paths  # a name with a dot would also match a nested field
-        leaves = [leaf for leaf, path in enumerate(fields) if path[0] in columns]
         for group in range(file.num_row_groups):
-            yield from map(_frame, file.reader.iter_batches(rows, [group], leaves))
+            # A name with a dot also brings any nested field of that path.
+            yield from (_frame(batch)[list(columns)] for batch in file.iter_batches(rows, [group], columns))
 
 
 def timestamp_unit(path: str, stored: Stored, columns: Sequence[str]) -> Literal["us", "ns"]:

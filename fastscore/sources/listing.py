@@ -15,6 +15,7 @@ from fastscore.sources.stores import split
 from fastscore.sources.systems import system_of
 from fastscore.sources.tables import DELTA_LOG, committed
 from fastscore.sources.text import Text
+from fastscore.sources.where import where_of
 
 _WILDCARD = re.compile(r"[*?\[]")
 
@@ -35,9 +36,7 @@ def list_files(paths: Paths, read: ReadOptions = DEFAULTS) -> list[SourceFile]:
     if not files:
         raise DataError(f"{given[0]} has no data files: a Spark stream wrote there, and has committed none of them.")
     if condition := read.get("where"):
-        from fastscore.sources.where import files_where
-
-        files = files_where(files, condition)
+        files = where_of(condition).files(files)
     return _each_once(files)
 
 

@@ -2,34 +2,35 @@
 
 from typing import Annotated, TypedDict
 
+from fastscore.flags import Flag
+
 
 class ReadOptions(TypedDict, total=False):
     """How to read the input. An ordinary file needs none of these; a message names the one that a file does need."""
 
-    format: Annotated[str | None, "parquet, csv, xlsx, ipc or jsonl. Default: by the file's suffix."]
-    separator: Annotated[str | None, "The character between cells, or tab or space. Default: detected."]
-    decimal: Annotated[str | None, "The decimal mark, . or , Default: the one that the numbers show."]
-    encoding: Annotated[str | None, "The encoding of a text file, such as cp1250. Default: detected."]
-    sheet: Annotated[str | None, "The sheet of a workbook. Default: the one that has the columns."]
-    header_row: Annotated[int | None, "The line that names the columns, from 1. Default: detected."]
+    format: Annotated[str | None, Flag("parquet, csv, xlsx, ipc or jsonl. Default: by the file's suffix.")]
+    separator: Annotated[str | None, Flag("The character between cells, or tab or space. Default: detected.")]
+    decimal: Annotated[str | None, Flag("The decimal mark, . or , Default: the one that the numbers show.")]
+    encoding: Annotated[str | None, Flag("The encoding of a text file, such as cp1250. Default: detected.")]
+    sheet: Annotated[str | None, Flag("The sheet of a workbook. Default: the one that has the columns.")]
+    header_row: Annotated[int | None, Flag("The line that names the columns, from 1. Default: detected.")]
     footer_rows: Annotated[
-        int | None, "How many rows at the end are not data, such as totals. Blank rows do not count."
+        int | None, Flag("How many rows at the end are not data, such as totals. Blank rows do not count.")
     ]
-    missing: Annotated[list[str] | None, "More spellings of a missing value in any column, such as 99 or ?."]
-    keep_na: Annotated[bool | None, "Read NA, N/A, null and a dot as ordinary text."]
-    quote: Annotated[str | None, "The character that quotes a cell, or none. Default: a double quote."]
-    ragged: Annotated[bool | None, "Read the cells that a short row lacks as missing."]
-    duplicates: Annotated[str | None, "Which of the columns with one name to read: first or last."]
-    where: Annotated[str | None, "Read only the Hive partitions that pass this condition, such as region = 'eu'."]
-    storage_options: Annotated[dict[str, str] | None, "Settings of an object store, as KEY=VALUE."]
+    missing: Annotated[
+        list[str] | None, Flag("More spellings of a missing value in any column, such as 99 or ?.", "TEXT,...", "names")
+    ]
+    keep_na: Annotated[bool | None, Flag("Read NA, N/A, null and a dot as ordinary text.")]
+    quote: Annotated[str | None, Flag("The character that quotes a cell, or none. Default: a double quote.")]
+    ragged: Annotated[bool | None, Flag("Read the cells that a short row lacks as missing.")]
+    duplicates: Annotated[str | None, Flag("Which of the columns with one name to read: first or last.")]
+    where: Annotated[str | None, Flag("Read only the rows that pass this condition, such as region = 'eu'.")]
+    storage_options: Annotated[
+        dict[str, str] | None, Flag("Settings of an object store, as KEY=VALUE.", "KEY=VALUE", "pairs")
+    ]
 
 
 DEFAULTS = ReadOptions()
-
-
-def flag_of(key: str) -> str:
-    """How the command line, and so every message, spells a keyword."""
-    return f"--{key.replace('_', '-')}"
 
 
 def missing_codes(read: ReadOptions) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING, cast
 
@@ -18,6 +19,7 @@ from fastscore.sources.frames import Data, frame_as_file, is_frame
 from fastscore.sources.listing import list_files
 from fastscore.sources.options import DEFAULTS, ReadOptions
 from fastscore.sources.parquet import verify_checksums
+from fastscore.sources.where import where_of
 
 if TYPE_CHECKING:
     from fastscore.card import Card
@@ -76,7 +78,7 @@ def describe(files: Sequence[SourceFile], wanted: Wanted = Wanted(), read: ReadO
         for format, group in groupby(files, lambda file: file.format)
         for file in format.describe(list(group), read)
     ]
-    needed = wanted.needed
+    needed = _with_where(wanted, described, read).needed
     faults = [
         fault
         for file in described
@@ -85,7 +87,9 @@ def describe(files: Sequence[SourceFile], wanted: Wanted = Wanted(), read: ReadO
     ]
     if faults:
         raise DataError(listed(faults, _FILES_NAMED, "\n"))
-    return described
+    if not (condition := read.get("where")):
+        return described
+    return [replace(file, rows=None) if where_of(condition).filters_rows(file) else file for file in described]
 
 
 def runs(files: Iterable[SourceFile]) -> list[list[SourceFile]]:
@@ -101,10 +105,11 @@ def runs(files: Iterable[SourceFile]) -> list[list[SourceFile]]:
 
 def scan_files(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl.LazyFrame:
     """One of `runs` as a frame: the stored columns, then the Hive keys."""
-    frame = files[0].format.scan(files, wanted, read)
-    if fault := absence(files[0].path, frame.collect_schema(), wanted.needed):
+    read_too = _with_where(wanted, files[:1], read)
+    frame = files[0].format.scan(files, read_too, read)
+    if fault := absence(files[0].path, frame.collect_schema(), read_too.needed):
         raise DataError(fault)
-    return frame
+    return frame if read_too is wanted else where_of(str(read["where"])).rows(frame, files[0])
 
 
 @contextmanager
@@ -114,6 +119,7 @@ def reading(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> I
     Polars does not say which file of a scan was damaged, so after its error each is tried in turn. An error that no
     file explains passes through as it is.
     """
+    wanted = _with_where(wanted, files, read)
     with ThreadPoolExecutor(1) as pool:
         checks = [
             pool.submit(verify_checksums, file, _stored_names(file, wanted.decoded), read)
@@ -130,6 +136,12 @@ def reading(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> I
             raise
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _with_where(wanted: Wanted, files: Sequence[SourceFile], read: ReadOptions) -> Wanted:
+    """With the columns by which rows are filtered, if they are."""
+    where = where_of(condition) if (condition := read.get("where")) else None
+    return where.wanted(wanted) if where and any(map(where.filters_rows, files)) else wanted
 
 
 def _stored_names(file: SourceFile, columns: Collection[str] | None) -> Collection[str] | None:

@@ -129,7 +129,7 @@ def _client(bucket: str, options: frozenset[tuple[str, str]], _environment: Hash
 
 
 def _aws_login(profile: str | None) -> dict[str, str]:
-    """Profiles, SSO and roles, which only boto3 reads. It renews temporary keys, so ask before each use."""
+    """Profiles, SSO and roles, which only botocore reads. It renews temporary keys, so ask before each use."""
     failures = library("botocore.exceptions", "cloud")
     try:
         session = _aws_session(profile)
@@ -146,12 +146,12 @@ def _aws_login(profile: str | None) -> dict[str, str]:
         "access_key_id": keys.access_key,
         "secret_access_key": keys.secret_key,
         "session_token": keys.token,
-        "region": os.environ.get("AWS_REGION", session.region_name),
-        "endpoint_url": session._session.get_scoped_config().get("endpoint_url"),
+        "region": os.environ.get("AWS_REGION", session.get_config_variable("region")),
+        "endpoint_url": session.get_scoped_config().get("endpoint_url"),
     }
     return {name: value for name, value in found.items() if value}
 
 
 @cache
 def _aws_session(profile: str | None) -> Any:
-    return library("boto3", "cloud").Session(profile_name=profile)
+    return library("botocore.session", "cloud").Session(profile=profile)

@@ -13,6 +13,7 @@ deltalake = pytest.importorskip("deltalake")
 
 from fastscore.batch.destinations.delta import Delta  # noqa: E402
 
+pytestmark = pytest.mark.usefixtures("either_way")
 SCORES = expected(people(0, 40))
 
 

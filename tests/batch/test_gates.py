@@ -4,6 +4,8 @@ import pytest
 import fastscore as fs
 from tests.batch.lakes import CARD, OTHER_CARD, RULES, contents, people, put, read
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 @pytest.fixture
 def spoilt(small_lake):

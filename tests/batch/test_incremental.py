@@ -10,6 +10,8 @@ from fastscore import sources
 from fastscore.batch import units
 from tests.batch.lakes import CARD, OTHER_CARD, contents, part, people, put, read, record_of
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 def update(lake, out, **options):
     """An incremental run, held against a fresh one."""

@@ -8,6 +8,7 @@ import pytest
 
 from tests.cli.running import fastscore
 
+pytestmark = pytest.mark.usefixtures("either_way")
 PAROLE = """
 version: 1
 name: parole

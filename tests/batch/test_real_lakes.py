@@ -10,6 +10,7 @@ import fastscore as fs
 from fastscore.batch import splitting
 from tests.batch.lakes import CARD, expected, part, people, put, read, write_lake
 
+pytestmark = pytest.mark.usefixtures("either_way")
 AWKWARD = ["a/b", "a b", "*?", "[x]", "100%", "%41", "a=b", "é日本", "..", "NULL", "null", "a+b", "a\nb", "05", None]
 
 

@@ -11,6 +11,8 @@ from fastscore.batch import units
 from fastscore.batch.layout import Layout
 from tests.batch.lakes import CARD, OTHER_CARD, RULES, contents, expected, part, people, put, read, record_of
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 @pytest.mark.parametrize("most_files", [1, 3, 500])
 def test_rows_keep_their_order_and_partitions(small_lake, out, monkeypatch, most_files):

@@ -1,8 +1,10 @@
 import polars as pl
+import pytest
 
 import fastscore as fs
 from tests.cases import card_from
 
+pytestmark = pytest.mark.usefixtures("either_way")
 CARD = card_from("items: {x: {cuts: [25]}}")
 
 

@@ -4,6 +4,7 @@ import pytest
 
 import fastscore as fs
 
+pytestmark = pytest.mark.usefixtures("either_way")
 CARD = fs.Card.from_dict({"version": 1, "name": "c", "items": {"x": {"weight": 0.5}}})
 
 

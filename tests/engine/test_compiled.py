@@ -17,7 +17,7 @@ from fastscore import engine
 from fastscore.engine.compiled.selection import Selection
 from fastscore.engine.computation import Computation
 from fastscore.plan import plan_card
-from fastscore.plan.nodes import INTEGER, Binary, Column, Const, Steps, Unary
+from fastscore.plan.nodes import INTEGER, Apply, Binary, Column, Const, Steps
 from tests.cases import card_from
 from tests.random_cards import random_card, random_frame
 
@@ -165,7 +165,7 @@ def test_the_loops_are_loaded_when_that_pays(tmp_path, monkeypatch):
 def test_a_node_without_a_loop_stays_with_polars(way, use):
     use(way)
     x = Column(INTEGER, "x")
-    outputs = {"rest": Binary(INTEGER, "%", x, Const(INTEGER, 12)), "size": Unary(INTEGER, "abs", x)}
+    outputs = {"rest": Binary(INTEGER, "%", x, Const(INTEGER, 12)), "size": Apply(INTEGER, "abs", (x,))}
     outputs["bin"] = Steps(pl.Int8(), outputs["size"], (10,), "left", (0, 1))
     found = Computation(outputs).apply(pl.LazyFrame({"x": [5, -13, 30]}), {}, engine.Workload()).collect()
     assert found.rows() == [(5, 5, 0), (11, 13, 1), (6, 30, 1)]

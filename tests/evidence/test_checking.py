@@ -5,6 +5,8 @@ import pytest
 
 import fastscore as fs
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 def card(**items):
     return fs.Card.from_dict({"version": 1, "name": "t", "items": items})

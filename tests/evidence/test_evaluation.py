@@ -12,6 +12,7 @@ from fastscore.fitting.counting import streaming
 from tests.evidence.loans import ITEMS, loan_card, loans
 from tests.evidence.test_metrics import plain_delong
 
+pytestmark = pytest.mark.usefixtures("either_way")
 CARD, DATA = loan_card(), loans()
 SCORED = fs.score(CARD, DATA, points=True)
 

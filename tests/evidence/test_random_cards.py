@@ -6,6 +6,8 @@ from sklearn.metrics import roc_auc_score
 import fastscore as fs
 from tests.random_cards import random_card, random_frame
 
+pytestmark = pytest.mark.usefixtures("either_way")
+
 
 @pytest.mark.parametrize("seed", range(10))
 def test_any_card_agrees_with_its_own_scores(seed):

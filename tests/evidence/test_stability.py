@@ -14,6 +14,7 @@ from fastscore.fitting.counting.counts import training_counts
 from fastscore.sources import Scans, Wanted
 from tests.evidence.loans import loan_card, loans
 
+pytestmark = pytest.mark.usefixtures("either_way")
 CARD, OLD = loan_card(), loans(2000, seed=1)
 NEW = loans(seed=2).with_columns(pl.col("age") - 8)
 

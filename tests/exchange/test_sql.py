@@ -130,10 +130,9 @@ def test_integer_columns_taken_for_floats_still_divide_as_floats(engine, dialect
     assert_like_fastscore(engine, dialect, [(card, pl.DataFrame({"x": [1, 7, 3], "y": [2, 0, -4]}), 0)], typed=False)
 
 
-def test_a_card_of_500_items(engine, dialect):
-    if dialect == "spark":
-        pytest.skip("too slow to plan for a quick test")
-    items = {f"i{n}": {"column": f"x{n % 7}", "cuts": [n % 5]} for n in range(500)}
+def test_a_long_card(engine, dialect):
+    count = 50 if dialect == "spark" else 500  # Spark is slow to plan
+    items = {f"i{n}": {"column": f"x{n % 7}", "cuts": [n % 5]} for n in range(count)}
     frame = pl.DataFrame({f"x{n}": [n, 3, None] for n in range(7)})
     assert_like_fastscore(
         engine, dialect, [(fs.Card.from_dict({"version": 1, "name": "wide", "items": items}), frame, 0)]

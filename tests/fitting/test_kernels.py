@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from fastscore.fitting.cuts import buckets, cells
-from fastscore.fitting.cuts.tally import Tally
+from fastscore.fitting.cuts.histogram import Histogram
 from fastscore.fitting.data.outcome import Outcome
 from tests.fitting.plain_search import SHAPES
 
@@ -18,40 +18,40 @@ def tallied(shape, rows, signal):
     rng = np.random.default_rng(0)
     z = rng.normal(size=rows)
     x, y = SHAPES[shape](z, rng), signal * z + rng.normal(size=rows)
-    return x, y - y.mean(), Tally(pl.Series(x), Outcome("y", y, None), None)
+    return x, y - y.mean(), Histogram(pl.Series(x), Outcome("y", y, None), None)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 def test_cells_hold_the_sums_of_their_rows(shape):
-    x, y, tally = tallied(shape, 10_000, 1)
+    x, y, histogram = tallied(shape, 10_000, 1)
     for _ in ("buckets", "some sorted"):
-        low, high = tally.cells[:, cells.LOW], tally.cells[:, cells.HIGH]
+        low, high = histogram.cells[:, cells.LOW], histogram.cells[:, cells.HIGH]
         assert (high[:-1] < low[1:]).all() and np.isin(low, x).all() and np.isin(high, x).all()
         places = np.searchsorted(high, x)
         sums = np.column_stack([np.bincount(places, y**power) for power in range(3)])
-        np.testing.assert_allclose(tally.cells[:, : cells.LOW], sums, atol=1e-9)
-        tally.best(-np.inf, np.inf, 7.0)
+        np.testing.assert_allclose(histogram.cells[:, : cells.LOW], sums, atol=1e-9)
+        histogram.best(-np.inf, np.inf, 7.0)
 
 
 @pytest.mark.parametrize("shape", ["normal", "heavy", "tied"])
 @pytest.mark.parametrize("signal", [0, 1])
 def test_no_cut_beats_its_cells_bound(shape, signal):
-    x, y, tally = tallied(shape, 10_000, signal)
+    x, y, histogram = tallied(shape, 10_000, signal)
     order = np.argsort(x)
     x, left = x[order], np.arange(1, len(x))
     gains = y[order].cumsum()[:-1] ** 2 * len(x) / (left * (len(x) - left))
-    places = np.searchsorted(tally.cells[:, cells.HIGH], x)
+    places = np.searchsorted(histogram.cells[:, cells.HIGH], x)
     inside = (places[:-1] == places[1:]) & (x[:-1] < x[1:])
     for to_beat in np.quantile(gains, [0.001, 0.1, 0.5, 0.99]):
-        assert cells.contenders(tally.cells, 1.0, to_beat)[places[:-1][inside & (gains >= to_beat)]].all()
+        assert cells.contenders(histogram.cells, 1.0, to_beat)[places[:-1][inside & (gains >= to_beat)]].all()
 
 
 @pytest.mark.parametrize("shape", ["normal", "heavy", "cauchy", "tied", "capped", "offset"])
 @pytest.mark.parametrize("signal", [0, 0.5])
 def test_few_rows_are_sorted(shape, signal):
-    x, _, tally = tallied(shape, 200_000, signal)
-    opened = cells.contenders(tally.cells, 7.0, cells.best_boundary(tally.cells, 7.0)[1])
-    assert tally.cells[opened, cells.WEIGHT].sum() < 0.15 * len(x)
+    x, _, histogram = tallied(shape, 200_000, signal)
+    opened = cells.contenders(histogram.cells, 7.0, cells.best_boundary(histogram.cells, 7.0)[1])
+    assert histogram.cells[opened, cells.WEIGHT].sum() < 0.15 * len(x)
 
 
 def test_kernels_release_the_gil():

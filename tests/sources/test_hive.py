@@ -109,7 +109,7 @@ def test_where_chooses_partitions_without_opening_others(months, condition, chos
 @pytest.mark.parametrize(
     ("condition", "error", "message"),
     [
-        ("x = 1", UsageError, "not a partition key"),
+        ("region = 'asia' and x = 1", DataError, "No partition"),
         ("region = 1", UsageError, "Quote"),
         ("region =", UsageError, "--where"),
         ("1 = 1", UsageError, "names no"),

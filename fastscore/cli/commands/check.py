@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-import fastscore
 from fastscore.cli.options import CardPath, Json, reads_data
 from fastscore.cli.output import print_json, print_result
 
@@ -27,9 +26,10 @@ def command(
       fastscore check card.yaml
       fastscore check card.yaml lake/ --json
     """
+    from fastscore.evidence.checking import check
     from fastscore.report.check import check_report
 
-    result = fastscore.check(card, data or None, **read)
+    result = check(card, data or None, **read)
     if as_json:
         print_json(result)
     else:

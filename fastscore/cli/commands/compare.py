@@ -2,12 +2,13 @@ from typing import Annotated, Any
 
 import typer
 
-from fastscore.cli import options
-from fastscore.cli.options import DataPaths, Json, Texts, comma_list, key_lists, option, reads_data
+from fastscore.cli.options import DataPaths, Json, Texts, comma_list, option, takes
 from fastscore.cli.reporting import Html, Reporter
+from fastscore.fitting.options import PredictorOptions
+from fastscore.sources.options import ReadOptions
 
 
-@reads_data
+@takes(PredictorOptions, ReadOptions)
 def command(
     data: DataPaths,
     *,
@@ -24,13 +25,6 @@ def command(
     metric: Annotated[
         str | None, option("What ranks the models. Default: gini, or r for a quantity.", "gini|r|mae")
     ] = None,
-    event: options.Event = None,
-    columns: options.Columns = None,
-    exclude: options.Exclude = None,
-    categorical: options.Categorical = None,
-    signs: options.Signs = None,
-    special: options.Special = None,
-    weights: options.Weights = None,
     folds: Annotated[int | None, option("Folds, or with --time the number of forecasts. Default: 5.", "K")] = None,
     repeats: Annotated[int | None, option("Random splits; with --folds, rounds of folds.", "N")] = None,
     holdout: Annotated[float | None, option("The share that a random split holds out. Default: 0.3.", "SHARE")] = None,
@@ -45,7 +39,7 @@ def command(
     seed: Annotated[int, option("Fixes every random choice.", "N")] = 0,
     html: Html = None,
     json: Json = False,
-    **read: Any,
+    **options: Any,
 ) -> None:
     """See what a simple model costs: cards against regression, a tree and a forest, on held-out rows.
 
@@ -64,13 +58,6 @@ def command(
         card=card or None,
         models=comma_list(models),
         metric=metric,
-        event=event,
-        columns=comma_list(columns),
-        exclude=comma_list(exclude),
-        categorical=comma_list(categorical),
-        signs=comma_list(signs),
-        special=key_lists(special, "--special"),
-        weights=weights,
         folds=folds,
         repeats=repeats,
         holdout=holdout,
@@ -81,6 +68,6 @@ def command(
         draws=draws,
         max_rows=max_rows,
         seed=seed,
-        **read,
+        **options,
     )
     reporter.show(result, comparison_page(result, data, validation or ()))

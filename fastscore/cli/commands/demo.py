@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-import fastscore
 from fastscore.cli.output import print_message, print_result
 
 _NEXT = """\
@@ -38,17 +37,21 @@ def command(
 
     folder = folder.expanduser()
     fill(folder)
-    card, scores = fastscore.load(folder / "card.yaml"), folder / "scores"
+    from fastscore.batch import run
+    from fastscore.card import load
+    from fastscore.fitting import fit
+
+    card, scores = load(folder / "card.yaml"), folder / "scores"
     print_result(line(f"1. A card: {folder / 'card.yaml'}\n", "bold"), *card_sheet(card))
 
     # An incremental run refuses a folder that any other run or program wrote, and has nothing to do a second time.
-    summary = fastscore.run(card, folder / "lake", scores, keep=["id"], reasons=2, incremental=True)
+    summary = run(card, folder / "lake", scores, keep=["id"], reasons=2, incremental=True)
     first = pl.scan_parquet(scores, glob=False).sort("id").head(5).drop("unscored").collect()
     print_result(line(f"2. The scores of {folder / 'lake'}\n", "bold"), run_summary(summary), table(first))
 
     print_message("Fitting. The first fit after an install compiles the search for cuts, which takes a moment.")
     predictors = ["age", "debt", "late_payments", "housing"]
-    kerby = fastscore.fit(folder / "applicants.csv", target="defaulted", method="kerby", columns=predictors)
+    kerby = fit(folder / "applicants.csv", target="defaulted", method="kerby", columns=predictors)
     print_result(line(f"3. A Kerby card, fitted to {folder / 'applicants.csv'}\n", "bold"), *card_sheet(kerby))
 
     print_result(line("Try next:", "bold"))

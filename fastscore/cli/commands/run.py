@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-import fastscore
 from fastscore.cli.options import CardPath, Json, comma_list, reads_data
 from fastscore.cli.output import console, print_json, print_message, print_result
 
@@ -69,6 +68,8 @@ def command(
       fastscore run card.yaml applicants.csv -o scored.csv --points
     """
 
+    from fastscore.batch import run
+
     def print_summary(summary: "Summary") -> None:
         if out == "-":  # standard output holds the rows
             print_message(json.dumps(summary.to_dict()))
@@ -76,7 +77,7 @@ def command(
             print_json(summary)
 
     with _stoppable(), _counts_of_a_stop(print_summary if as_json else None), _progress() as progress:
-        summary = fastscore.run(
+        summary = run(
             card,
             data,
             out,

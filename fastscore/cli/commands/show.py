@@ -1,6 +1,5 @@
 """fastscore show"""
 
-import fastscore
 from fastscore.cli.options import CardPath, Json
 from fastscore.cli.output import print_json, print_result
 
@@ -14,7 +13,9 @@ def command(card: CardPath, as_json: Json = False) -> None:
       fastscore show card.yaml
       fastscore show card.yaml --json
     """
-    cards = fastscore.load_all(card)
+    from fastscore.card import load_all
+
+    cards = load_all(card)
     if as_json:
         print_json(cards[0] if len(cards) == 1 else cards)
     else:

@@ -52,7 +52,7 @@ class CompiledProgram:
 
     def _compute(self, carried: list[str], watch: Watch | None, rows: pl.DataFrame) -> pl.DataFrame:
         if rows.is_empty():
-            return rows[carried].hstack(pl.DataFrame(schema=self._made))
+            return pl.DataFrame(schema={name: rows.schema[name] for name in carried} | self._made)
         batch = Batch(rows[self._given], self._places)
         with np.errstate(all="ignore"):  # an unscored row may hold anything
             columns = [(_finished(batch, values(batch), type), nulls(batch)) for type, values, nulls in self._columns]

@@ -99,7 +99,9 @@ class Translator:
         match node:
             case Steps(_, of):
                 total.add_steps(node, self.of(of), None, 0)
-            case Case(type, ((test, Const(_, int(instead))),), Steps(_, of) as steps) if _is_narrow(type):
+            case Case(type, ((test, Const(_, int(instead))),), Steps(_, of) as steps) if _is_narrow(
+                type
+            ) and self._selection.is_allowed(steps):
                 total.add_steps(steps, self.of(of), self.of(test), instead)
             case Pick(_, of):
                 total.add_pick(node, self.of(of))

@@ -10,7 +10,7 @@ from fastscore.engine.polars.choices import LONGEST_CHAIN, SHORT_TABLE, balanced
 from fastscore.engine.polars.perfect_hash import perfect_hash
 from fastscore.plan.nodes import Type, Value
 
-Table = Mapping[Value, Value]
+Results = Mapping[Value, Value]
 
 _FEW = 6  # up to this many comparisons beat a hash look-up
 
@@ -32,7 +32,7 @@ def among(value: pl.Expr, stored: Type, keys: Sequence[Value]) -> pl.Expr:
     return value.is_in(pl.lit(pl.Series(keys, dtype=stored)).implode())
 
 
-def looked_up(value: pl.Expr, stored: Type, table: Table, default: Value, type: Type, hash_from: float) -> pl.Expr:
+def looked_up(value: pl.Expr, stored: Type, table: Results, default: Value, type: Type, hash_from: float) -> pl.Expr:
     """Text is hashed from `hash_from` keys up. Otherwise each value of its dictionary is looked up once."""
     if is_category(stored):
         if len(set(table.values())) <= SHORT_TABLE and table:
@@ -49,7 +49,7 @@ def looked_up(value: pl.Expr, stored: Type, table: Table, default: Value, type: 
     return value.replace_strict(keys, results, default=pl.lit(default, type), return_dtype=type)
 
 
-def _by_groups(value: pl.Expr, stored: Type, table: Table, default: int, type: Type) -> pl.Expr:
+def _by_groups(value: pl.Expr, stored: Type, table: Results, default: int, type: Type) -> pl.Expr:
     """Polars tests a category on its codes, at an eighth of the cost of spelling it out. Results are bin numbers."""
     groups: dict[int, list[Value]] = {}
     for key, result in table.items():
@@ -61,7 +61,7 @@ def _by_groups(value: pl.Expr, stored: Type, table: Table, default: int, type: T
     return sum_of_steps(steps, default, type)
 
 
-def _by_hash(text: pl.Expr, table: Table, default: Value, type: Type) -> pl.Expr:
+def _by_hash(text: pl.Expr, table: Results, default: Value, type: Type) -> pl.Expr:
     """One probe and one comparison, at a third of the cost of `replace_strict`.
 
     The hash only proposes a key; the comparison decides. Polars' hashes hold for this process alone.

@@ -8,11 +8,13 @@ from typing import Any, assert_never
 
 import polars as pl
 
+from fastscore.card.functions import translation
 from fastscore.engine.polars.choices import LONGEST_CHAIN, balanced, chain, gather, pick, stairs
 from fastscore.engine.polars.lookups import among, is_category, is_null, looked_up
 from fastscore.plan.build import calculate, real
 from fastscore.plan.nodes import (
     FLOAT,
+    Apply,
     Binary,
     Case,
     Cast,
@@ -29,13 +31,11 @@ from fastscore.plan.nodes import (
 
 Translate = Callable[[Node], pl.Expr]
 
+_FUNCTIONS: dict[str, Callable[..., pl.Expr]] = {"abs": pl.Expr.abs, "floor": pl.Expr.floor, "exp": pl.Expr.exp}
 _UNARY: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     "not": pl.Expr.not_,
     "is nan": lambda value: value > math.inf,  # Polars orders NaN above everything
     "is infinite": lambda value: (value == math.inf) | (value == -math.inf),  # vectorised, unlike is_infinite
-    "abs": pl.Expr.abs,
-    "floor": pl.Expr.floor,
-    "exp": pl.Expr.exp,
     "trim": lambda value: value.str.strip_chars(),
     "parse": lambda value: value.cast(pl.Float64, strict=False),
 }
@@ -81,6 +81,8 @@ def translate(node: Node, of: Translate, hash_from: float = math.inf) -> pl.Expr
             return _UNARY[op](of(value))
         case Binary():
             return _binary(node, of)
+        case Apply(_, function, terms):
+            return translation(_FUNCTIONS, function, "Polars")(*map(of, terms))
         case Fold():
             return _fold(node, of)
         case In(_, value, keys):

@@ -1,4 +1,4 @@
-"""How well a card does on data: `tally` streams the rows into sums, and `summary` turns the sums into tables."""
+"""How well a card does on data: `totals` streams the rows into sums, and `summary` turns the sums into tables."""
 
 from dataclasses import replace
 from typing import Unpack
@@ -10,8 +10,8 @@ from fastscore.errors import DataError, UsageError, naming_file
 from fastscore.evidence.evaluation.notes import notes_on
 from fastscore.evidence.evaluation.result import Evaluation
 from fastscore.evidence.evaluation.summary import summarise
-from fastscore.evidence.evaluation.tally import Tally
 from fastscore.evidence.evaluation.target import Target
+from fastscore.evidence.evaluation.totals import Totals
 from fastscore.evidence.subgroups import Subgroups
 from fastscore.fitting.data.outcome import Event, as_text
 from fastscore.sources import Data, ReadOptions
@@ -45,18 +45,18 @@ def evaluate(
         event = card.fit.event
     outcome = None if target is None else Target(target, None if event is None else as_text(event))
     typed = [name for name in (target, weights) if name is not None]
-    tally = Tally(card, outcome, weights, Subgroups(by, MOST_SUBGROUPS))
+    totals = Totals(card, outcome, weights, Subgroups(by, MOST_SUBGROUPS))
     wanted = sources.Wanted([card], typed if by is None else [*typed, by], typed)
     with sources.Scans(data, wanted, read).reading() as scans:
         work = Workload(scans.rows)
         for path, lazy in scans.items():
             with naming_file(path):
-                tally.add(lazy, work)
-    if not tally.rows:
+                totals.add(lazy, work)
+    if not totals.rows:
         raise DataError("The data has no rows, so there is nothing to evaluate.")
-    if weights and not tally.scores.table["weight"].sum() and tally.scores.table.height:
+    if weights and not totals.scores.table["weight"].sum() and totals.scores.table.height:
         raise DataError(f"Column {weights!r} is 0 in every scored row. Give --weights a column with positive weights.")
     if outcome:
         outcome.check()
-    result = summarise(tally)
-    return replace(result, notes=list(notes_on(result, tally)))
+    result = summarise(totals)
+    return replace(result, notes=list(notes_on(result, totals)))

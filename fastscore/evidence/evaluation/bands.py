@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from fastscore.card.model import Card, CutBands
-from fastscore.evidence.evaluation.tally import Sums
+from fastscore.evidence.evaluation.totals import Sums
 
 _RATES = {
     "sensitivity": ("tp", "fn"),

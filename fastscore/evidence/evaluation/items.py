@@ -7,7 +7,7 @@ import polars as pl
 
 from fastscore.card import Card
 from fastscore.evidence.evaluation.moments import Moments
-from fastscore.evidence.evaluation.tally import Sums
+from fastscore.evidence.evaluation.totals import Sums
 from fastscore.plan import bins_of
 
 _BINS = {"item": pl.String, "bin": pl.String, "kind": pl.String, "points": pl.Float64}

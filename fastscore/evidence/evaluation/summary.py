@@ -9,29 +9,29 @@ from fastscore.evidence.evaluation.bands import band_order, band_table, confusio
 from fastscore.evidence.evaluation.distribution import equal_ranges, histogram, score_metrics
 from fastscore.evidence.evaluation.items import bin_table, item_table
 from fastscore.evidence.evaluation.result import Evaluation
-from fastscore.evidence.evaluation.tally import Sums, Tally
+from fastscore.evidence.evaluation.totals import Sums, Totals
 
 _MOST_EXPECTANCY_ROWS = 1000
 _EXPECTANCY_RANGES = 20
 _DECILES = 10
 
 
-def summarise(tally: Tally) -> Evaluation:
-    sums = tally.sums()
+def summarise(totals: Totals) -> Evaluation:
+    sums = totals.sums()
     # Subgroups share the overall order and direction of the bands, so that their error rates can be compared.
-    order = band_order(tally.card, sums)
-    overall = _evaluation(tally, sums, order, None)
+    order = band_order(totals.card, sums)
+    overall = _evaluation(totals, sums, order, None)
     groups = [
-        replace(_evaluation(tally, tally.sums(code), order, overall.rising), group=label)
-        for label, code in tally.groups.in_order()
+        replace(_evaluation(totals, totals.sums(code), order, overall.rising), group=label)
+        for label, code in totals.groups.in_order()
     ]
     rows = [{"group": each.group, **each.counts, **each.metrics} for each in groups]
     schema = {"group": pl.String} | dict.fromkeys(overall.counts, pl.Int64) | dict.fromkeys(overall.metrics, pl.Float64)
     return replace(overall, groups=groups, subgroups=pl.DataFrame(rows, schema))
 
 
-def _evaluation(tally: Tally, sums: Sums, order: list[int], rising: bool | None) -> Evaluation:
-    card, target = tally.card, tally.target
+def _evaluation(totals: Totals, sums: Sums, order: list[int], rising: bool | None) -> Evaluation:
+    card, target = totals.card, totals.target
     level = None if target is None else "rate" if target.binary else "mean"
     metrics, squares = score_metrics(sums.scores)
     items, metrics["alpha"] = item_table(card, sums, squares)
@@ -45,8 +45,8 @@ def _evaluation(tally: Tally, sums: Sums, order: list[int], rising: bool | None)
         target=target.name if target else None,
         outcome=None if target is None else "binary" if target.binary else "numeric",
         event=(target.event or "1") if target and target.binary else None,
-        weights=tally.weights,
-        by=tally.groups.column,
+        weights=totals.weights,
+        by=totals.groups.column,
         rising=True,
         counts=counts | {"missing": unscored - invalid, "invalid": invalid, "complete": sums.complete},
         metrics=metrics,
@@ -56,11 +56,11 @@ def _evaluation(tally: Tally, sums: Sums, order: list[int], rising: bool | None)
         bins=bin_table(card, sums, level),
         bands=band_table(card, sums, order, level),
     )
-    return result if level is None else _with_outcome(result, tally, sums, level, rising)
+    return result if level is None else _with_outcome(result, totals, sums, level, rising)
 
 
-def _with_outcome(result: Evaluation, tally: Tally, sums: Sums, level: str, rising: bool | None) -> Evaluation:
-    binary, prediction = level == "rate", tally.card.prediction
+def _with_outcome(result: Evaluation, totals: Totals, sums: Sums, level: str, rising: bool | None) -> Evaluation:
+    binary, prediction = level == "rate", totals.card.prediction
     scores = sums.scores.filter(pl.col("known") > 0)
     # Only the card's own word turns the AUC around. A direction taken from the data would flatter noise.
     falling = prediction is not None and prediction.slope < 0
@@ -69,7 +69,7 @@ def _with_outcome(result: Evaluation, tally: Tally, sums: Sums, level: str, risi
         rising = (prediction.slope if prediction else metrics["gini" if binary else "r"] or 0) >= 0
 
     def table(ranges: pl.DataFrame) -> pl.DataFrame:
-        return _whole(outcomes.outcome_table(ranges, sums.origin, binary), tally)
+        return _whole(outcomes.outcome_table(ranges, sums.origin, binary), totals)
 
     each_score = scores.with_columns(score_to="score")
     deciles = table(equal_ranges(scores, _DECILES))
@@ -86,13 +86,13 @@ def _with_outcome(result: Evaluation, tally: Tally, sums: Sums, level: str, risi
         ),
         deciles=deciles,
         calibration=calibration,
-        bands=_whole(result.bands, tally),
-        confusion=_whole(confusion_table(result.bands, rising), tally) if binary else pl.DataFrame(),
+        bands=_whole(result.bands, totals),
+        confusion=_whole(confusion_table(result.bands, rising), totals) if binary else pl.DataFrame(),
         roc=outcomes.roc_curve(scores, rising) if binary else pl.DataFrame(),
     )
 
 
-def _whole(table: pl.DataFrame, tally: Tally) -> pl.DataFrame:
+def _whole(table: pl.DataFrame, totals: Totals) -> pl.DataFrame:
     """Without sample weights, sums of weights are counts."""
     counts = pl.selectors.by_name("weight", "events", "non_events", "tp", "fp", "fn", "tn", require_all=False)
-    return table if tally.weights else table.with_columns(counts.cast(pl.Int64))
+    return table if totals.weights else table.with_columns(counts.cast(pl.Int64))

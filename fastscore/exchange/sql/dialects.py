@@ -2,15 +2,16 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
+from fastscore.card.numbers import NUMBER
 from fastscore.errors import UsageError
 
 # dbt renders Jinja, and Spark substitutes ${...}, before anything reads the quotes.
 _TEMPLATE_SEAM = re.compile(r"(?<=\{)(?=[{%#])|(?<=\$)(?=\{)")
 _SPACES = (*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
-_NUMBER = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?"
+_NUMBER = NUMBER.pattern
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,7 @@ class Dialect:
     is_nan: str
     trim: str
     parse: str
-    floor: str = "FLOOR({0})"
-    exp: str = "EXP({0})"
+    functions: dict[str, str] = field(default_factory=dict)  # those that it does not spell as the others do
     greatest: str = "GREATEST"
     least: str = "LEAST"
     bytewise: str = ""  # makes `<` on text follow code points
@@ -92,7 +92,7 @@ _DIALECTS = (
         trim="BTRIM({0}, E'" + "".join(f"\\u{code:04x}" for code in _SPACES) + "')",
         parse=f"CASE WHEN {{0}} ~ '^{_NUMBER}$' THEN CAST({{0}} AS DOUBLE PRECISION) END",
         # PostgreSQL stops with an error where others give infinity or zero.
-        exp="CASE WHEN {0} > 709.78 THEN 'Infinity'::float8 WHEN {0} < -745 THEN 0 ELSE EXP({0}) END",
+        functions={"exp": "CASE WHEN {0} > 709.78 THEN 'Infinity'::float8 WHEN {0} < -745 THEN 0 ELSE EXP({0}) END"},
         bytewise=' COLLATE "C"',
         longest_name=63,
     ),
@@ -118,7 +118,7 @@ _DIALECTS = (
         is_nan="ISNAN({0})",
         trim=r"REGEXP_REPLACE({0}, '(?U)^\\s+|\\s+$', '')",
         parse=f"CASE WHEN {{0}} RLIKE '^{_NUMBER}$' THEN TRY_CAST({{0}} AS DOUBLE) END",
-        floor="({0} - PMOD({0}, 1D))",  # its FLOOR overflows a BIGINT; plans floor no negative number
+        functions={"floor": "({0} - PMOD({0}, 1D))"},  # its FLOOR overflows a BIGINT; plans floor no negative number
     ),
 )
 DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}

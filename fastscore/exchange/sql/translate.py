@@ -7,6 +7,7 @@ from typing import NamedTuple, assert_never
 
 import polars as pl
 
+from fastscore.card.functions import translation
 from fastscore.exchange.branches import as_branches, looked_up
 from fastscore.exchange.sql.dialects import Dialect
 from fastscore.plan.nodes import (
@@ -14,6 +15,7 @@ from fastscore.plan.nodes import (
     FLOAT,
     INTEGER,
     TEXT,
+    Apply,
     Binary,
     Case,
     Cast,
@@ -30,6 +32,7 @@ from fastscore.plan.nodes import (
     Value,
 )
 
+_FUNCTIONS = {"abs": "ABS({0})", "floor": "FLOOR({0})", "exp": "EXP({0})"}
 WIDTH = 90
 MOST_ARGUMENTS = 100  # SQLite takes 127 in a call, and nests 1,000 deep
 
@@ -78,6 +81,9 @@ def translate(node: Node, of: Of, dialect: Dialect) -> Sql:
             second = _bound(right.value, dialect) if isinstance(right, Const) else of(right).within(Binding.SUM)
             order = dialect.bytewise if left.type == TEXT and op not in ("=", "!=") else ""
             return Sql(f"{of(left).within(Binding.SUM)} {op.replace('!=', '<>')} {second}{order}", Binding.COMPARISON)
+        case Apply(_, function, terms):
+            template = translation(_FUNCTIONS | dialect.functions, function, f"SQL for {dialect.name}")
+            return Sql(template.format(*(of(term).within(Binding.SUM) for term in terms)))
         case Fold(_, "coalesce", (first, *_)) if _never_null(first):
             return of(first)
         case Fold(_, op, terms):
@@ -144,8 +150,7 @@ def _unary(node: Unary, of: Of, dialect: Dialect) -> Sql:
             return Sql(f"ABS({of(column).text}) = {dialect.infinity} OR TYPEOF({of(column).text}) = 'text'", Binding.OR)
         case "is infinite", operand:
             return Sql(f"ABS({of(operand).text}) = {dialect.infinity}", Binding.COMPARISON)
-    templates = {"is nan": dialect.is_nan, "floor": dialect.floor, "exp": dialect.exp, "abs": "ABS({0})"}
-    templates |= {"trim": dialect.trim, "parse": dialect.parse}
+    templates = {"is nan": dialect.is_nan, "trim": dialect.trim, "parse": dialect.parse}
     return Sql(templates[node.op].format(of(node.of).within(Binding.SUM)))
 
 
@@ -165,7 +170,7 @@ def _may_be_whole(node: Node) -> bool:
     match node:
         case Case():
             return any(map(_may_be_whole, (node.otherwise, *(result for _, result in node.branches))))
-        case Fold():
+        case Apply() | Fold():
             return any(map(_may_be_whole, node.terms))
     return isinstance(node, Column) or (isinstance(node, Unary) and _may_be_whole(node.of))
 

@@ -12,7 +12,7 @@ from fastscore.fitting.data.outcome import Floats
 
 
 @dataclass
-class Term:
+class Effect:
     """A binned predictor and the log-odds of its bins, which never fall as `risk` rises."""
 
     binning: Binning
@@ -21,7 +21,7 @@ class Term:
     information: Floats
 
     @classmethod
-    def of(cls, binning: Binning, direction: int) -> "Term":
+    def of(cls, binning: Binning, direction: int) -> "Effect":
         """Start from the smooth curve. Bins that run against a demanded `direction` are ranked as one."""
         curve, ordinary = binning.curve, slice(binning.ordinary)
         risk = -binning.woe
@@ -47,8 +47,8 @@ class Term:
 
 
 def fit_jointly(
-    terms: Sequence[Term], weights: Floats, max_items: int | None, kept: Collection[str]
-) -> tuple[list[Term], dict[str, str]]:
+    terms: Sequence[Effect], weights: Floats, max_items: int | None, kept: Collection[str]
+) -> tuple[list[Effect], dict[str, str]]:
     """Fit, drop the weakest and fit again. Return the terms that stay, and why each of the others went."""
     staying = list(terms)
     left_out: dict[str, str] = {}
@@ -80,7 +80,7 @@ def _why_weak(binning: Binning) -> str:
     return "adds too little to the other predictors"
 
 
-def _refit(terms: Sequence[Term], weights: Floats) -> None:
+def _refit(terms: Sequence[Effect], weights: Floats) -> None:
     """Match the events that the smooth model expects in each bin, which carries its shrinkage over to the bins."""
     targets = [term.binning.totals(term.binning.curve.expected) for term in terms]
     effects = [term.effect[term.binning.bin_of] for term in terms]
@@ -104,7 +104,7 @@ def _per_bin(binning: Binning, per_code: Floats) -> Floats:
     return values
 
 
-def _in_order(effect: Floats, term: Term) -> Floats:
+def _in_order(effect: Floats, term: Effect) -> Floats:
     """The nearest effects that rise with risk. A bin without rows takes the value at its risk, which is neutral."""
     seen = term.binning.rows > 0
     risks, places = np.unique(term.risk[seen], return_inverse=True)

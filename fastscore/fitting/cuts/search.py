@@ -9,7 +9,7 @@ import numpy as np
 from fastscore.errors import UsageError
 from fastscore.fitting.cuts import significance
 from fastscore.fitting.cuts.cells import BUCKET, HIGH, LOW, SQUARES, SUM, WEIGHT, best_boundary, totals
-from fastscore.fitting.cuts.tally import Tally
+from fastscore.fitting.cuts.histogram import Histogram
 from fastscore.fitting.data.outcome import Floats, Outcome
 from fastscore.fitting.data.predictor import Predictor
 from fastscore.fitting.data.sample import Sample
@@ -35,7 +35,7 @@ class Rules:
         if not min_leaf >= 1:
             raise UsageError(f"--min-leaf is {min_leaf}; it must be at least 1 row")
         outcome = sample.require_outcome()
-        if outcome.binary:  # Its shape follows from the event rate of each part.
+        if outcome.binary:  # Its shape follows from the event rate of each leaf.
             return cls(outcome, sample.weights, float(min_leaf), chi2, 0, 0)
         center = outcome.mean if sample.weights is None else float(np.average(outcome.values, weights=sample.weights))
         shape = significance.shape(outcome.values, sample.weights, center)
@@ -55,7 +55,7 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Part:
+class Leaf:
     """A range of values or a group of levels, with its rows and its mean outcome."""
 
     size: float
@@ -69,8 +69,8 @@ class Part:
 class Split:
     """`x < cut` is the left side. A categorical split has no cut, and the lower mean on its left."""
 
-    left: Part
-    right: Part
+    left: Leaf
+    right: Leaf
     cut: Number | None
     gain: float
     statistic: float
@@ -82,27 +82,27 @@ class RangeSearch:
 
     def __init__(self, predictor: Predictor, rules: Rules) -> None:
         self._rules = rules
-        self._tally = Tally(predictor.ordinary, rules.outcome, rules.weights)
-        self.whole = self._part(self._tally.cells) if len(self._tally.cells) else None
+        self._histogram = Histogram(predictor.ordinary, rules.outcome, rules.weights)
+        self.whole = self._part(self._histogram.cells) if len(self._histogram.cells) else None
 
-    def split(self, part: Part) -> Split | None:
+    def split(self, leaf: Leaf) -> Split | None:
         rules = self._rules
-        size, _, squares = totals(self._tally.between(part.low, part.high))
+        size, _, squares = totals(self._histogram.between(leaf.low, leaf.high))
         if not squares:
             return None
-        cells, boundary, gain = self._tally.best(part.low, part.high, rules.min_leaf)
+        cells, boundary, gain = self._histogram.best(leaf.low, leaf.high, rules.min_leaf)
         if not boundary:
             return None
         left, right = self._part(cells[:boundary]), self._part(cells[boundary:])
         explained = min(gain / squares, 1.0)
-        skew, _ = rules.shape_at(part.mean)
+        skew, _ = rules.shape_at(leaf.mean)
         p_value = significance.ordered_p(cells, rules.min_leaf, explained, size, rules.chi2, skew)
-        cut = self._tally.cut(left.high, right.low)
+        cut = self._histogram.cut(left.high, right.low)
         return Split(left, right, cut, gain, rules.statistic(explained, size), p_value)
 
-    def _part(self, cells: Floats) -> Part:
+    def _part(self, cells: Floats) -> Leaf:
         size, mean, _ = totals(cells)
-        return Part(size, mean + self._rules.outcome.mean, float(cells[0, LOW]), float(cells[-1, HIGH]))
+        return Leaf(size, mean + self._rules.outcome.mean, float(cells[0, LOW]), float(cells[-1, HIGH]))
 
 
 class LevelSearch:
@@ -113,8 +113,8 @@ class LevelSearch:
         self._levels, self._cells = level_cells(predictor, rules.outcome, rules.weights)
         self.whole = self._part(np.arange(len(self._levels))) if self._levels else None
 
-    def split(self, part: Part) -> Split | None:
-        rules, members = self._rules, set(part.levels)
+    def split(self, leaf: Leaf) -> Split | None:
+        rules, members = self._rules, set(leaf.levels)
         places = np.flatnonzero([level in members for level in self._levels])
         cells = self._cells[places]
         size, mean, squares = totals(cells)
@@ -126,14 +126,14 @@ class LevelSearch:
         if not squares or gain < 0:
             return None
         between = float(((cells[:, SUM] - mean * cells[:, WEIGHT]) ** 2 / cells[:, WEIGHT]).sum())
-        _, kurtosis = rules.shape_at(part.mean)
+        _, kurtosis = rules.shape_at(leaf.mean)
         p_value = significance.grouped_p(cells, min(between / squares, 1.0), size, rules.chi2, kurtosis)
         statistic = rules.statistic(min(gain / squares, 1.0), size)
         return Split(self._part(places[on_left]), self._part(places[~on_left]), None, gain, statistic, p_value)
 
-    def _part(self, places: np.ndarray) -> Part:
+    def _part(self, places: np.ndarray) -> Leaf:
         size, mean, _ = totals(self._cells[places])
-        return Part(size, mean + self._rules.outcome.mean, levels=tuple(sorted(self._levels[i] for i in places)))
+        return Leaf(size, mean + self._rules.outcome.mean, levels=tuple(sorted(self._levels[i] for i in places)))
 
 
 def searching(predictor: Predictor, rules: Rules) -> RangeSearch | LevelSearch:

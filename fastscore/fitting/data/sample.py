@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 import polars as pl
 
-from fastscore.card.part import suggestion
+from fastscore.card.base import suggestion
 from fastscore.errors import DataError, UsageError
 from fastscore.fitting.data.outcome import Event, Floats, Outcome, as_text, is_text, known, nameless, read_outcome
 from fastscore.fitting.data.predictor import Predictor, Unusable, screen

@@ -4,7 +4,7 @@ from itertools import accumulate, pairwise
 
 from fastscore.errors import UsageError
 from fastscore.fitting.coding import binned_item
-from fastscore.fitting.cuts.search import MIN_LEAF, LevelSearch, Part, RangeSearch, Rules, Split, searching
+from fastscore.fitting.cuts.search import MIN_LEAF, Leaf, LevelSearch, RangeSearch, Rules, Split, searching
 from fastscore.fitting.data.predictor import Predictor, Unusable
 from fastscore.fitting.data.sample import Sample
 from fastscore.fitting.draft import Draft, Entry
@@ -21,12 +21,12 @@ def fit(sample: Sample, *, alpha: float = 0.05, max_cuts: int = 2, min_leaf: int
     rules = Rules.of(sample, min_leaf, chi2=sample.require_outcome().binary)
 
     def item(predictor: Predictor) -> tuple[Entry, Entry]:
-        parts, splits = _grow(sample, predictor, searching(predictor, rules), alpha, max_cuts)
-        parts.sort(key=lambda part: part.low if predictor.numeric else part.mean)
-        steps = (1 if right.mean >= left.mean else -1 for left, right in pairwise(parts))
+        leaves, splits = _grow(sample, predictor, searching(predictor, rules), alpha, max_cuts)
+        leaves.sort(key=lambda leaf: leaf.low if predictor.numeric else leaf.mean)
+        steps = (1 if right.mean >= left.mean else -1 for left, right in pairwise(leaves))
         heights = list(accumulate(steps, initial=0))
         cuts = sorted(split.cut for split in splits if split.cut is not None)
-        entry, statistics = binned_item(sample, predictor, parts, [n - min(heights) for n in heights], cuts, min_leaf)
+        entry, statistics = binned_item(sample, predictor, leaves, [n - min(heights) for n in heights], cuts, min_leaf)
         return entry, statistics | {
             "chi2" if rules.chi2 else "t": [rounded(split.statistic) for split in splits],
             "p_value": [rounded(split.p_value, 3) for split in splits],
@@ -37,8 +37,8 @@ def fit(sample: Sample, *, alpha: float = 0.05, max_cuts: int = 2, min_leaf: int
 
 def _grow(
     sample: Sample, predictor: Predictor, search: RangeSearch | LevelSearch, alpha: float, max_cuts: int
-) -> tuple[list[Part], list[Split]]:
-    """The final parts, and the splits in the order in which they were made."""
+) -> tuple[list[Leaf], list[Split]]:
+    """The final leaves, and the splits in the order in which they were made."""
     if search.whole is None:
         raise Unusable("holds special codes only")
     require_few_levels(sample, predictor, len(search.whole.levels))
@@ -49,19 +49,19 @@ def _grow(
         raise Unusable("its best split goes against its sign")
     if first.p_value > alpha:
         raise Unusable(f"no significant split (adjusted p = {first.p_value:.2g}, --alpha is {alpha:g})")
-    made, parts = [first], [first.left, first.right]
-    waiting: dict[Part, Split] = {}
+    made, leaves = [first], [first.left, first.right]
+    waiting: dict[Leaf, Split] = {}
     while len(made) < max_cuts:
-        for part in parts[-2:]:
-            split = search.split(part)
+        for leaf in leaves[-2:]:
+            split = search.split(leaf)
             if split and split.p_value <= alpha and _follows_sign(sample, predictor, split):
-                waiting[part] = split
+                waiting[leaf] = split
         if not waiting:
             break
-        best = max(waiting, key=lambda part: rounded(waiting[part].gain, 10))
+        best = max(waiting, key=lambda leaf: rounded(waiting[leaf].gain, 10))
         made.append(waiting.pop(best))
-        parts = [*(part for part in parts if part != best), made[-1].left, made[-1].right]
-    return parts, made
+        leaves = [*(leaf for leaf in leaves if leaf != best), made[-1].left, made[-1].right]
+    return leaves, made
 
 
 def _follows_sign(sample: Sample, predictor: Predictor, split: Split) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastscore.errors import UsageError
 from fastscore.fitting.additive.binning import Binning, best_binning
-from fastscore.fitting.additive.joint import Term, fit_jointly
+from fastscore.fitting.additive.joint import Effect, fit_jointly
 from fastscore.fitting.additive.margins import lean_on_margins
 from fastscore.fitting.additive.prebins import Ints, prebin
 from fastscore.fitting.additive.smooth import Curve, fit_smooth
@@ -60,12 +60,14 @@ def fit(
     worth = _worth_of_a_weight(sample.weights, outcome.values)
     weights = np.ones(sample.rows) if sample.weights is None else sample.weights * worth
 
-    def term_of(curve: Curve) -> Term:
+    def term_of(curve: Curve) -> Effect:
         prebins = curve.prebins
         if prebins.name not in given:
-            return Term.of(best_binning(curve, max_bins, share * sample.size * worth, may_turn=monotonic == "auto"), 0)
+            return Effect.of(
+                best_binning(curve, max_bins, share * sample.size * worth, may_turn=monotonic == "auto"), 0
+            )
         direction = prebins.direction or (_trend(curve) if monotonic == "all" else 0)
-        return Term.of(Binning.of(curve, np.arange(prebins.ordinary)), direction)
+        return Effect.of(Binning.of(curve, np.arange(prebins.ordinary)), direction)
 
     curves, probability = fit_smooth(predictors, outcome.values, weights)
     lean_on_margins(curves, probability, weights)

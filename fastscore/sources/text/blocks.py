@@ -1,14 +1,14 @@
 """The rows of a CSV file, a block at a time: Polars reads the regular blocks, and the csv module the rest."""
 
-import csv
 import io
 import re
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice, repeat
-from typing import TextIO, TypeVar
+from typing import Any, TextIO, TypeVar
 
 import polars as pl
 
@@ -25,6 +25,20 @@ BLOCK = 1 << 24
 AHEAD = 3
 SMALL_BLOCK = 1 << 16
 _CLOSING_BLANKS = re.compile(rb"(?<=\n)(\r?\n)+\Z")
+
+
+def _own_csv_module() -> Any:
+    """The limit on a cell's length belongs to the module, and the process's own is not ours to raise."""
+    spec = find_spec("_csv")
+    assert spec and spec.loader
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(LONGEST_CELL)
+    return module
+
+
+LONGEST_CELL = 1 << 24
+csv = _own_csv_module()
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,17 @@ from collections.abc import Collection
 
 import polars as pl
 
-from fastscore.sources.text.needs import Need
+from fastscore.card.needs import Need
+from fastscore.card.numbers import PLAIN, WHOLE
 from fastscore.sources.text.numbers import EXACT, LEADING_ZERO, Numbers
 from fastscore.sources.text.spelling import TRUTHS, fold, present, tidy, unambiguous
 
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.0+|\.[0-9]*[1-9])?")
-_WHOLE = re.compile(r"[-+]?[0-9]{1,19}")
-
 
 def reader_for(need: Need, sample: pl.Series, numbers: Numbers, missing: Collection[str]) -> "Reader":
-    if not need.number or not all(_PLAIN_NUMBER.fullmatch(text) for text in need.texts):
+    if not need.number or not all(PLAIN.fullmatch(text) for text in need.texts):
         return TextReader(need, numbers, missing)
     cells = [text for cell in sample.to_list() if cell and (text := cell.strip()) and text not in missing]
-    if not all(map(_WHOLE.fullmatch, cells)):
+    if not all(map(WHOLE.fullmatch, cells)):
         numbers.settle_by(cells)  # so that even the first block is parsed straight to numbers
     elif EXACT < max(map(abs, map(int, cells)), default=0) < 2**63:
         return LongReader(numbers, missing)
@@ -83,7 +81,7 @@ class TextReader:
         self.by_fold = unambiguous((fold(text), text) for text in need.texts)
         # 007 and 1.10 are codes: no other spelling of their values matches them.
         values = ((TRUTHS.get(fold(text), text), text) for text in need.texts)
-        self.by_value = unambiguous((_shortest(v), text) for v, text in values if _PLAIN_NUMBER.fullmatch(v))
+        self.by_value = unambiguous((_shortest(v), text) for v, text in values if PLAIN.fullmatch(v))
         self.as_number = need.number or not need.texts
 
     def read(self, cells: pl.Series, lines: pl.Series) -> pl.Series:

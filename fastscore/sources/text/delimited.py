@@ -1,6 +1,5 @@
 """CSV and its kin: finding the dialect and the header."""
 
-import csv
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -19,12 +18,10 @@ NO_SEPARATOR = "\x1f"
 DIALECT_LINES = 30
 DIALECT_CHARACTERS = 1 << 14
 SAMPLE = 1 << 17
-LONGEST_CELL = 1 << 24
 _ROUGH_CELLS = [re.compile(rf'(?:"[^"]*"|[^{separators}])+') for separators in (SEPARATORS, " ")]
 
 
 def read_delimited(source: Source, wanted: Collection[str], read: ReadOptions) -> Grid:
-    csv.field_size_limit(LONGEST_CELL)
     with source.text() as text:
         lines = [*islice(text, HEADER_WITHIN + (read.get("header_row") or 0)), *text.readlines(SAMPLE)]
 

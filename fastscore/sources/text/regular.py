@@ -40,12 +40,13 @@ class Regular:
         text: Types = dict.fromkeys(positions(self.width), pl.String)
         typed = {**text, **types}
         marked = {position: "" if kind == pl.String else "NA" for position, kind in typed.items()}
-        attempts: list[tuple[Types, dict[str, str] | None]] = [(typed, None), (typed, marked), (text, None)]
+        attempts: list[tuple[Types, dict[str, str] | None]] = [(typed, marked), (text, None)]
+        if b"NA" not in self.data[:_GLIMPSE]:  # Polars would compare every cell with it
+            attempts.insert(0, (typed, None))
         cells = pl.col(pl.String)
         # Only a quoted empty cell comes as text.
         emptied = [pl.when(cells != "").then(cells)] if self.quote else []
-        # Polars compares every cell with its null text, so it is told of NA only once that has been met.
-        for schema, nulls in attempts[b"NA" in self.data[:_GLIMPSE] :]:
+        for schema, nulls in attempts:
             lazy = pl.scan_csv(
                 self.data,
                 has_header=False,

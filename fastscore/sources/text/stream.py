@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from fastscore.card.needs import Need
 from fastscore.errors import DataError
 from fastscore.sources.files import ORIGINAL
 from fastscore.sources.plugin import scan_batches
@@ -14,7 +15,6 @@ from fastscore.sources.text.content import typed_by_content
 from fastscore.sources.text.footer import refuse_footer
 from fastscore.sources.text.grid import LINE, Grid, Types
 from fastscore.sources.text.header import Names
-from fastscore.sources.text.needs import Need
 from fastscore.sources.text.numbers import Notation, Numbers
 
 

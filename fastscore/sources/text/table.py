@@ -5,6 +5,7 @@ from os import PathLike
 
 import polars as pl
 
+from fastscore.card.needs import needs_of
 from fastscore.errors import DataError, UsageError
 from fastscore.sources.files import ORIGINAL, Wanted
 from fastscore.sources.formats import format_of
@@ -12,7 +13,6 @@ from fastscore.sources.options import ReadOptions, missing_codes
 from fastscore.sources.text.delimited import read_delimited
 from fastscore.sources.text.header import name_columns
 from fastscore.sources.text.json_lines import read_json_lines
-from fastscore.sources.text.needs import needs_of
 from fastscore.sources.text.numbers import Notation
 from fastscore.sources.text.source import Source
 from fastscore.sources.text.spelling import MISSING

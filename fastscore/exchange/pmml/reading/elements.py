@@ -9,6 +9,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import ParseError, parse
 
 from fastscore.card.entries import tidy
+from fastscore.card.numbers import WHOLE
 from fastscore.errors import CardError
 
 MAX_BYTES = 32 * 2**20
@@ -53,7 +54,7 @@ def number(text: str) -> int | float:
         value = math.nan
     if not math.isfinite(value):
         raise CardError(f"{text!r} stands where a finite number is needed; correct it")
-    if re.fullmatch(r"\s*[+-]?\d+\s*", text):
+    if WHOLE.fullmatch(text.strip()):
         return int(text)
     return tidy(value)
 

@@ -14,7 +14,7 @@ from fastscore.exchange.pmml.reading.fields import Field, input_field
 MAX_FORMULA = 100_000
 
 
-class Term(NamedTuple):
+class Formula(NamedTuple):
     text: str
     data_type: str
 
@@ -72,14 +72,14 @@ class Scope:
             raise unsupported(f"the ordering of the {field.data_type} field {field.name!r}")
         return Test(field.name, operator, tuple(typed(text, field.data_type) for text in texts))
 
-    def formula(self, element: Element, reached: str | None = None) -> Term:
+    def formula(self, element: Element, reached: str | None = None) -> Formula:
         """`reached` is the condition under which a derived field's formula is computed."""
         match element.tag:
             case "Constant":
                 return _constant(element)
             case "FieldRef":
                 field = self.field(required(element, "field"))
-                return _or_else(Term(field.prepared, field.data_type), element.get("mapMissingTo"))
+                return _or_else(Formula(field.prepared, field.data_type), element.get("mapMissingTo"))
             case "Apply" if "mapMissingTo" not in element.attrib:
                 term = self._apply(element, reached)
                 if len(term.text) > MAX_FORMULA:
@@ -88,7 +88,7 @@ class Scope:
             case tag:
                 raise unsupported("mapMissingTo on <Apply>" if tag == "Apply" else f"the transformation <{tag}>")
 
-    def _apply(self, element: Element, reached: str | None) -> Term:
+    def _apply(self, element: Element, reached: str | None) -> Formula:
         function = required(element, "function")
         if function == "if" and len(element) in (2, 3):
             return self._choice(element, reached)
@@ -103,25 +103,25 @@ class Scope:
                 if function == "/" and element[1].tag != "Constant" and stops and reached:
                     by_zero = f"{reached} and {right} = 0".removeprefix("true and ")
                     self.divisions.append(f"not coalesce({by_zero}, false)")
-                return Term(f"({left} {function} {right})", "integer" if whole else "double")
+                return Formula(f"({left} {function} {right})", "integer" if whole else "double")
             case "abs", [value]:
-                return Term(f"abs({value})", terms[0].data_type)
+                return Formula(f"abs({value})", terms[0].data_type)
             case "not", [value]:
-                return Term(f"(not {value})", "boolean")
+                return Formula(f"(not {value})", "boolean")
             case "and" | "or", [_, _, *_]:
                 # Unlike a predicate, a function of a missing argument is missing.
                 known = " and ".join(f"{text} is not null" for text in texts)
-                return Term(f"case when {known} then {f' {function} '.join(texts)} end", "boolean")
+                return Formula(f"case when {known} then {f' {function} '.join(texts)} end", "boolean")
             case _, [value] if function in NULL_TESTS:
-                return Term(f"({value} {NULL_TESTS[function]})", "boolean")
+                return Formula(f"({value} {NULL_TESTS[function]})", "boolean")
             case _, [left, right] if function in COMPARISONS:
-                return Term(f"({left} {COMPARISONS[function]} {right})", "boolean")
+                return Formula(f"({left} {COMPARISONS[function]} {right})", "boolean")
             case _, [value, _, *_] if function in SET_TESTS:
-                return Term(f"({value} {SET_TESTS[function]} ({', '.join(texts[1:])}))", "boolean")
+                return Formula(f"({value} {SET_TESTS[function]} ({', '.join(texts[1:])}))", "boolean")
             case _:
                 raise unsupported(f"the function {function!r} with {len(texts)} arguments")
 
-    def _choice(self, element: Element, reached: str | None) -> Term:
+    def _choice(self, element: Element, reached: str | None) -> Formula:
         """`if` is missing where its condition is."""
         test = self.formula(element[0], reached).text
         branches = [
@@ -130,17 +130,19 @@ class Scope:
         ]
         types = {term.data_type for _, term in branches}
         text = " ".join(f"when {when} then {term.text}" for when, term in branches)
-        return Term(f"case {text} end", types.pop() if len(types) == 1 else "string" if "string" in types else "double")
+        return Formula(
+            f"case {text} end", types.pop() if len(types) == 1 else "string" if "string" in types else "double"
+        )
 
 
-def _constant(element: Element) -> Term:
+def _constant(element: Element) -> Formula:
     text = element.text or ""
     data_type = element.get("dataType") or _type_by_spelling(text)
     if element.get("missing") == "true":
-        return Term("null", element.get("dataType", "double"))
+        return Formula("null", element.get("dataType", "double"))
     if data_type not in (*NUMERIC, "string", "boolean"):
         raise unsupported(f"a constant of dataType {data_type}")
-    return Term(literal(typed(text, data_type)), data_type)
+    return Formula(literal(typed(text, data_type)), data_type)
 
 
 def _type_by_spelling(text: str) -> str:
@@ -153,7 +155,7 @@ def _type_by_spelling(text: str) -> str:
     return "string"
 
 
-def _or_else(term: Term, default: str | None) -> Term:
+def _or_else(term: Formula, default: str | None) -> Formula:
     if default is None:
         return term
-    return Term(f"coalesce({term.text}, {literal(typed(default, term.data_type))})", term.data_type)
+    return Formula(f"coalesce({term.text}, {literal(typed(default, term.data_type))})", term.data_type)

@@ -6,7 +6,6 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 import polars as pl
 
-from fastscore import __version__
 from fastscore.card import Card
 from fastscore.errors import UsageError
 from fastscore.exchange.branches import flat
@@ -18,6 +17,7 @@ from fastscore.plan.constants import exact
 from fastscore.plan.nodes import FLOAT, TEXT, Const, Node, Type
 from fastscore.plan.reasons import baseline_of
 from fastscore.plan.total import common_scale
+from fastscore.version import __version__
 
 
 def scorecard(plan: Plan, *, reasons: int, notes: list[str]) -> str:
@@ -86,7 +86,7 @@ def _characteristic(card: Card, item: ItemPlan, translator: Translator) -> Eleme
     except UsageError as error:
         raise UsageError(f"item {item.name!r}: {error}") from None
     baseline = float(baseline_of(card, item)) if card.reasons else None
-    reason = item.bins[-1].reason if card.reasons else None
+    reason = item.bins.usual_reason if card.reasons else None
     return element("Characteristic", *attributes, name=item.name, reasonCode=reason, baselineScore=baseline)
 
 
@@ -98,7 +98,7 @@ def _attributes(item: ItemPlan, translator: Translator, *, with_reasons: bool) -
         if (predicate := definite(predicate)) is False:
             continue
         bin = item.bins[position.value]
-        reason = bin.reason if with_reasons and bin.reason != item.bins[-1].reason else None
+        reason = bin.reason if with_reasons and bin.reason != item.bins.usual_reason else None
         attribute = element("Attribute", predicate_element(predicate), partialScore=bin.points, reasonCode=reason)
         if bin.points is None:
             formula = item.formula if item.formula and bin.kind == "ordinary" else Const(FLOAT, None)

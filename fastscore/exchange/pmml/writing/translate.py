@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import assert_never
 from xml.etree.ElementTree import Element
 
+from fastscore.card.functions import translation
 from fastscore.errors import UsageError
 from fastscore.exchange.branches import bare_column, flat, looked_up
 from fastscore.exchange.pmml.predicates import Predicate, Test, Value, joined, negated
@@ -15,6 +16,7 @@ from fastscore.plan.nodes import (
     BOOLEAN,
     FLOAT,
     TEXT,
+    Apply,
     Binary,
     Case,
     Cast,
@@ -28,6 +30,8 @@ from fastscore.plan.nodes import (
     Steps,
     Unary,
 )
+
+_FUNCTIONS = {"abs": "abs", "floor": "floor", "exp": "exp"}
 
 
 class Translator:
@@ -74,8 +78,8 @@ class Translator:
             case Unary(op="trim" | "parse"):
                 column = bare_column(node)
                 raise UsageError(f"PMML cannot read the text column {column!r} as numbers; add --types {column}=double")
-            case Unary(_, "abs" | "floor" | "exp" as function, of):
-                return apply(function, self.formula(of))
+            case Apply(_, function, terms):
+                return apply(translation(_FUNCTIONS, function, "PMML"), *map(self.formula, terms))
             case Binary(_, "+" | "-" | "*" | "/" | "%" as op, left, right):
                 return apply("modulo" if op == "%" else op, self.formula(left), self.formula(right))
             case Binary(_, op, left, right) if not isinstance(right, Const):

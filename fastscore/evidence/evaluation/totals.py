@@ -44,7 +44,7 @@ def is_plain_sum(card: Card) -> bool:
     return card.total.method == "sum" and card.total.round is None
 
 
-class Tally:
+class Totals:
     def __init__(self, card: Card, target: Target | None, weights: str | None, groups: Subgroups) -> None:
         self.card, self.target, self.weights, self.groups = card, target, weights, groups
         self.rows = 0

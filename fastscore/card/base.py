@@ -8,14 +8,14 @@ from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, Validatio
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from fastscore.card.fields import shown
-from fastscore.errors import CardError
+from fastscore.errors import CardError, listed
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 MAX_FAULTS_SHOWN = 100
 
 
 class Fault(NamedTuple):
-    place: Place
+    place: KeyPath
     message: str
 
     def __str__(self) -> str:
@@ -23,7 +23,7 @@ class Fault(NamedTuple):
         return f"{path.removeprefix('.')}: {self.message}" if path else self.message
 
 
-class Part(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @model_validator(mode="wrap")
@@ -36,13 +36,13 @@ class Part(BaseModel):
         keys = defaults_of(cls)
         strays = [Fault((str(key),), cls._stray_key(str(key))) for key in data if key not in keys]
         try:
-            part = handler({key: value for key, value in data.items() if key in keys})
+            section = handler({key: value for key, value in data.items() if key in keys})
         except ValidationError as error:
             found = faults_in(error)
             raise _as_error([*strays, *found, *cls._further_faults(data, found)]) from None
-        if faults := [*strays, *part._faults()]:
+        if faults := [*strays, *section._faults()]:
             raise _as_error(faults)
-        return part
+        return section
 
     def _faults(self) -> Iterator[Fault]:
         """The faults that lie between keys which are each sound."""
@@ -64,7 +64,7 @@ class Part(BaseModel):
 
 
 @cache
-def defaults_of(kind: type[Part]) -> dict[str, Any]:
+def defaults_of(kind: type[Section]) -> dict[str, Any]:
     """Each key with its default, a section's own keys before those that it inherits."""
     own_first = [key for base in kind.__mro__ for key in getattr(base, "__annotations__", ())]
     fields = kind.model_fields
@@ -72,7 +72,7 @@ def defaults_of(kind: type[Part]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Part):
+    if isinstance(value, Section):
         return value.to_dict()
     if isinstance(value, dict):
         return {key: _plain(member) for key, member in value.items()}
@@ -109,7 +109,5 @@ def _as_error(faults: list[Fault]) -> ValidationError:
 
 
 def card_error(source: str, faults: list[str]) -> CardError:
-    lines = faults[:MAX_FAULTS_SHOWN]
-    if len(faults) > len(lines):
-        lines.append(f"and {len(faults) - len(lines)} more")
-    return CardError("\n  ".join([f"{source} has {len(faults)} fault{'s' * (len(faults) != 1)}:", *lines]))
+    heading = f"{source} has {len(faults)} fault{'s' * (len(faults) != 1)}:"
+    return CardError("\n  ".join([heading, listed(faults, MAX_FAULTS_SHOWN, "\n  ")]))

@@ -27,7 +27,7 @@ _READ_IN_PLACE: dict[type, Any] = {
 Chunk = tuple[NDArray[np.number], NDArray[np.uint8] | None, int, Floats, float, Floats | None]
 
 
-class Tally:
+class Histogram:
     """The finite values of one column against the outcome less its mean. Searches of any range share one pass."""
 
     def __init__(self, column: pl.Series, outcome: Outcome, weights: Floats | None) -> None:
