@@ -1,9 +1,7 @@
-import math
-
 import pytest
 
+import fastscore as fs
 from benchmarks.reference import scaled, write_lake
-from fastscore.engine import workload
 
 
 @pytest.fixture(scope="session")
@@ -12,6 +10,6 @@ def lake(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def warm(monkeypatch):
-    """As in a process that has done enough work to use kernels, whichever benchmarks ran before."""
-    monkeypatch.setattr(workload, "_work_done", math.inf)
+def warm():
+    """The loops are loaded in this process, and in numba's cache for others."""
+    fs.warm_up()

@@ -1,5 +1,6 @@
-"""The same job done by each tool: score the Parquet files of a folder, and write one Parquet file."""
+"""The same job done by each tool: score the Parquet files of a folder, and write Parquet with Snappy."""
 
+import os
 import random
 import shutil
 from statistics import median
@@ -28,14 +29,14 @@ def with_fastscore(cards, lake, out, keep):
     fs.run(cards, lake, out, keep=keep, overwrite=True)
 
 
-def without_kernel(cards, lake, out, keep):
+def without_loops(cards, lake, out, keep):
     with patch.object(Computation, "_repays_loops", lambda *_: False):
         with_fastscore(cards, lake, out, keep)
 
 
 def with_polars(cards, lake, out, keep):
     scores = [plain_polars(card).alias(_name(card, cards)) for card in cards]
-    pl.scan_parquet(lake / "*.parquet").select(*(keep or [pl.all()]), *scores).sink_parquet(out)
+    pl.scan_parquet(lake / "*.parquet").select(*(keep or [pl.all()]), *scores).sink_parquet(out, compression="snappy")
 
 
 def with_duckdb(cards, lake, out, keep):
@@ -45,7 +46,8 @@ def with_duckdb(cards, lake, out, keep):
 
 def with_clickhouse(cards, lake, out, keep):
     rows = f"SELECT {_select(cards, keep)} FROM file('{lake}/*.parquet')"
-    query = f"INSERT INTO FUNCTION file('{out}', Parquet) {rows} SETTINGS engine_file_truncate_on_insert = 1"
+    settings = "engine_file_truncate_on_insert = 1, output_format_parquet_compression_method = 'snappy'"
+    query = f"INSERT INTO FUNCTION file('{out}', Parquet) {rows} SETTINGS {settings}"
     pytest.importorskip("chdb").query(query)
 
 
@@ -67,7 +69,7 @@ def measure(benchmark, work, *arguments, out, rounds=5):
     return benchmark.pedantic(lambda: work(*arguments), setup=lambda: clear(out), rounds=rounds, warmup_rounds=1)
 
 
-def race(ways, rounds, cards, lake):
+def race(ways, rounds, cards, lake, keep=("id",)):
     """`ways` are each some work and its output. They take turns in a changing order, since a machine's speed drifts."""
     times = {name: [] for name in ways}
     for turn in range(rounds):
@@ -75,36 +77,33 @@ def race(ways, rounds, cards, lake):
             if sum(times[name]) > 25:
                 continue
             clear(*filter(None, [out]))
+            os.sync()  # or this one would wait for the disk to take another's output
             started = perf_counter()
             work()
             times[name].append(perf_counter() - started)
             if out and not turn:
-                assert_same_scores(cards, lake, out)
+                assert_same_scores(cards, lake, out, keep)
     for name, seconds in times.items():
         print(f"\n{name:22} best {min(seconds):.4f} s, median {median(seconds):.4f} s", end="")
 
 
-def read_and_write(cards, lake, out, keep):
-    """The floor of the whole job, as a function: decode the input, and write fastscore's finished output."""
-    with_fastscore(cards, lake, out, keep)
-    finished = pl.read_parquet(out).with_columns(pl.col(pl.String).cast(pl.Categorical)).lazy()
-    return lambda: (decode(cards, lake, keep), finished.sink_parquet(out, compression="snappy"))
-
-
 TOOLS = {
     "fastscore": with_fastscore,
-    "no kernel": without_kernel,
+    "no loops": without_loops,
     "polars": with_polars,
     "duckdb": with_duckdb,
     "clickhouse": with_clickhouse,
 }
 
 
-def assert_same_scores(cards, lake, out):
-    """Every tool's output is held against plain Polars, row by row."""
-    names = [_name(card, cards) for card in cards]
-    expected = pl.scan_parquet(lake / "*.parquet").select(
-        "id", **dict(zip(names, map(plain_polars, cards), strict=True))
-    )
-    found = pl.read_parquet(out, columns=["id", *names]).sort("id")
-    assert_frame_equal(found, expected.collect().sort("id"), check_dtypes=False, rel_tol=1e-12, abs_tol=1e-9)
+def assert_same_scores(cards, lake, out, keep=("id",)):
+    """Every tool's output is held against plain Polars, in any order. `keep=None` compares all the input's columns."""
+    scores = {_name(card, cards): plain_polars(card) for card in cards}
+    expected = pl.scan_parquet(lake / "*.parquet").select(*(keep or [pl.all()]), **scores)
+    schema = expected.collect_schema()
+    found = pl.scan_parquet(out).select(schema.names()).cast(schema)
+    if any(schema[name] == pl.Float64 for name in scores):
+        assert_frame_equal(found.sort("id"), expected.sort("id"), rel_tol=1e-12, abs_tol=1e-9)
+    else:
+        digest = pl.len(), (pl.struct(pl.all()).hash() % 2**32).sum()
+        assert found.select(*digest).collect().equals(expected.select(*digest).collect())

@@ -12,7 +12,7 @@ from benchmarks.reference import copies_of, reference_card, scaled, write_lake
 
 PROGRAM = """
 import re, fastscore as fs
-summary = fs.run("card.yaml", "lake", "out", keep=["id"])
+summary = fs.run("card.yaml", "lake", "out")
 print(summary.scored, summary.seconds, re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
 """
 

@@ -1,51 +1,65 @@
-"""The reference job: 10 million rows, 20 items; id and score are written as Parquet. Read it with -s."""
+"""The reference jobs, as users type them and in a warm process. Read it with -s."""
 
+import os
+import shutil
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import polars as pl
+import pytest
 
 import fastscore as fs
-from benchmarks.contenders import TOOLS, decode, race, read_and_write
-from benchmarks.reference import plain_polars, reference_card, scaled
-from fastscore import engine
-from fastscore.batch.meter import Meter
-from fastscore.batch.units import Unit
+from benchmarks.contenders import TOOLS, decode, race
+from benchmarks.loans import loans_card, write_loans
+from benchmarks.reference import copies_of, plain_polars, scaled
 
-CARD = reference_card()
-ROUNDS = 15
-
-
-def query_alone(lake, out):
-    """The same query, counts and file, with no listing, footers, lock, staging, row check or record."""
-    scored = engine.scored(
-        [CARD], pl.scan_parquet(lake), engine.Extras(), ["id"], work=engine.Workload(scaled(10_000_000))
-    )
-    rows = scored.rows(Meter(Unit((), shared=True)).count)
-    rows.sink_parquet(out, compression="snappy", row_group_size=250_000)
+CARD = loans_card()
+FASTSCORE = Path(sys.executable).with_name("fastscore")
+# name: (millions of rows, columns, those kept)
+JOBS = {
+    "10M, 21 columns": (10, 21, None),
+    "100M, 21 columns": (100, 21, None),
+    "10M, 100 columns": (10, 100, None),
+    "10M, id only": (10, 21, ["id"]),
+    "100M, id only": (100, 21, ["id"]),
+}
 
 
-def test_reference_job(lake, tmp_path):
-    file, folder = tmp_path / "scores.parquet", tmp_path / "scores"
-    ways = {name: (partial(tool, [CARD], lake, file, ["id"]), file) for name, tool in TOOLS.items()} | {
-        "to a directory": (partial(fs.run, CARD, lake, folder, keep=["id"]), folder),
-        "four reasons": (partial(fs.run, CARD, lake, file, keep=["id"], reasons=4), file),
-        "the query alone": (partial(query_alone, lake, file), file),
-        "read and write": (read_and_write([CARD], lake, file, ["id"]), file),
-        "decode": (partial(decode, [CARD], lake, ["id"]), None),
-    }
-    race(ways, ROUNDS, [CARD], lake)
+def process(*command, **environment):
+    return partial(subprocess.run, command, capture_output=True, check=True, env=os.environ | environment)
 
 
-def test_in_a_new_process(lake, tmp_path):
-    """Start-up and compiling included. The peer's query is planned beforehand."""
-    out, card, query = tmp_path / "scores.parquet", tmp_path / "card.yaml", tmp_path / "query"
+def copy_to_disk(lake, folder):
+    copy = shutil.copytree(lake, folder / "copy")
+    os.sync()
+    shutil.rmtree(copy)
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_reference_job(job, tmp_path):
+    millions, width, keep = JOBS[job]
+    lake = copies_of(write_loans(tmp_path / "once", scaled(10_000_000), width), millions // 10, tmp_path / "lake")
+    card, query, file, folder = (tmp_path / name for name in ("card.yaml", "query", "scores.parquet", "scores"))
     CARD.save(card)
-    pl.scan_parquet(lake).select("id", plain_polars(CARD)).serialize(query)
-    commands = {
-        "fastscore run": ["-m", "fastscore", "run", card, lake, "-o", out, "--keep", "id"],
-        "a Polars script": ["-c", f"import polars as pl; pl.LazyFrame.deserialize('{query}').sink_parquet('{out}')"],
+    # The script's query is planned beforehand, which favours it.
+    pl.scan_parquet(lake).select(*(keep or [pl.all()]), plain_polars(CARD)).serialize(query)
+    script = f"import polars as pl; pl.LazyFrame.deserialize('{query}').sink_parquet('{file}', compression='snappy')"
+    command = [FASTSCORE, "run", card, lake, "-o", folder, *(["--keep", *keep] if keep else [])]
+    ways = {
+        "fastscore run": (process(*command), folder),
+        "with an empty cache": (process(*command, NUMBA_CACHE_DIR=str(tmp_path / "cache")), folder),
+        "a Polars script": (process(sys.executable, "-c", script), file),
+        "fs.run, warm": (partial(fs.run, CARD, lake, folder, keep=keep), folder),
+        "Polars, warm": (partial(TOOLS["polars"], [CARD], lake, file, keep), file),
+        "decode what is scored": (partial(decode, [CARD], lake, ["id"]), None),
+        "copy the files": (partial(copy_to_disk, lake, tmp_path), None),
     }
-    run = partial(subprocess.run, capture_output=True, check=True)
-    race({name: (partial(run, [sys.executable, *each]), out) for name, each in commands.items()}, ROUNDS, [CARD], lake)
+    if millions == 10:
+        ways |= {
+            f"{name}, warm": (partial(TOOLS[name], [CARD], lake, file, keep), file) for name in ("duckdb", "clickhouse")
+        }
+    print(f"\n\n{job}", end="")
+    race(ways, 7, [CARD], lake, keep)
+    shutil.rmtree(tmp_path)

@@ -5,10 +5,11 @@ from functools import partial
 import duckdb
 import numpy as np
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
 
 import fastscore as fs
-from benchmarks.contenders import TOOLS, race, read_and_write
+from benchmarks.contenders import TOOLS, decode, race
 from benchmarks.reference import LEVELS, NUMERIC, reference_card, reference_frame, scaled, write_lake
 
 ROWS = scaled(4_000_000)
@@ -35,10 +36,16 @@ def many_levels(folder):
     codes.to_frame().with_row_index("id").write_parquet(folder / "all.parquet")
 
 
+def without_gaps(folder):
+    for path in write_lake(folder, ROWS).iterdir():
+        pq.write_table(pl.read_parquet(path).fill_null(500).to_arrow(compat_level=pl.CompatLevel.oldest()), path)
+
+
 def usual(rows=ROWS, **options):
     return lambda folder: write_lake(folder, rows, **options)
 
 
+Z_SCORES = card_of({name: {"center": 500, "scale": 150.5} for name in NUMERIC})
 ITEMS = [(name, CARD.to_dict()["items"][name]) for name in CARD.items]
 CONDITIONS = [
     f"({first} > {400 + 7 * n} and {second} <= {650 - 5 * n}) or {text} in ('level_1', 'level_{n % 3}')"
@@ -58,7 +65,8 @@ SHAPES = {
     "written by DuckDB": (written_by(by_duckdb), [CARD], ["id"]),
     "written by Polars": (written_by(pl.DataFrame.write_parquet), [CARD], ["id"]),
     "all numeric": (usual(), [card_of(dict(ITEMS[:14]))], ["id"]),
-    "z-scores": (usual(), [card_of({name: {"center": 500, "scale": 150.5} for name in NUMERIC})], ["id"]),
+    "z-scores": (usual(), [Z_SCORES], ["id"]),
+    "z-scores, no gaps": (without_gaps, [Z_SCORES], ["id"]),
     "conditions": (usual(), [card_of({f"c{n}": {"when": when} for n, when in enumerate(CONDITIONS)})], ["id"]),
     "500 items": (usual(ROWS // 4), [card_of(LONG)], ["id"]),
     "10,000 levels": (many_levels, [card_of({"code": {"levels": CODES, "missing_points": 0}})], ["id"]),
@@ -78,8 +86,10 @@ def test_shape(shape, tmp_path):
     lake.mkdir()
     write(lake)
     ways = {
-        name: partial(TOOLS[name], cards, lake, out, keep) for name in ("fastscore", "no kernel", "polars", "duckdb")
+        name: partial(TOOLS[name], cards, lake, out, keep) for name in ("fastscore", "no loops", "polars", "duckdb")
     }
-    ways["read and write"] = read_and_write(cards, lake, out, keep)
+    floor = {"decode": (partial(decode, cards, lake, ["id"]), None)}
     print(f"\n\n{shape}", end="")
-    race({name: (work, out) for name, work in ways.items()}, 51 if shape == "100 rows" else 9, cards, lake)
+    race(
+        {name: (work, out) for name, work in ways.items()} | floor, 51 if shape == "100 rows" else 7, cards, lake, keep
+    )

@@ -10,7 +10,7 @@ import pytest
 
 import fastscore as fs
 from benchmarks.reference import reference_card, reference_frame
-from fastscore.engine import workload
+from fastscore.engine.computation import Computation
 
 FASTSCORE = str(Path(sys.executable).with_name("fastscore"))
 COMMANDS = {
@@ -43,7 +43,7 @@ LONG_CARDS = {
 @pytest.mark.parametrize("count", [200, 2_000, 20_000])
 @pytest.mark.parametrize("kind", LONG_CARDS)
 def test_planning(benchmark, kind, count, monkeypatch):
-    monkeypatch.setattr(workload, "_work_done", 0)
+    monkeypatch.setattr(Computation, "_repays_loops", lambda *_: False)  # as in a new process
     card = fs.Card.from_dict({"version": 1, "name": "long", "items": LONG_CARDS[kind](count)})
     frame = pl.DataFrame({"x": [99.0], "t": ["99"]})
     assert (

@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-from fastscore.parquet.structs import FOOTER, MalformedError, Spec, Struct
+from fastscore.parquet.structs import FOOTER, FOOTER_WITHOUT_CHUNKS, MalformedError, Spec, Struct
 
 MAGIC = b"PAR1"
+NEW_TYPE = "a new type"
 INT96, FIXED_LENGTH = 3, 7  # physical types
 _DECIMAL = 5  # a converted type, as are these
 _SPECIAL_CONVERTED = {4: "ENUM", 7: "TIME", 8: "TIME", 19: "JSON", 20: "BSON", 21: "INTERVAL"}
@@ -118,7 +119,9 @@ def ending(fields: Struct, key_values: Mapping[str, bytes], spec: Spec = FOOTER)
 
 def without_rows(footer: bytes, key_values: Mapping[str, bytes]) -> bytes:
     """A whole file with this footer's schema and entries, these further entries, and no rows."""
-    model, spec = whole_footer(footer)
+    model, spec = Footer(footer, FOOTER_WITHOUT_CHUNKS), FOOTER
+    if any(NEW_TYPE in column.special_types for column in model.columns.values()):
+        model, spec = whole_footer(footer)
     return MAGIC + ending(model.fields.but(rows=0, row_groups=[]), {**model.key_values, **key_values}, spec)
 
 
@@ -146,7 +149,7 @@ def _special_type(element: Struct) -> str | None:
         name = next(iter(vars(logical)), "field")
         if name in _ORDINARY_LOGICAL or (name == "TIME" and logical.TIME.unit.NANOS):
             return None
-        return name if name.isupper() else "a new type"
+        return name if name.isupper() else NEW_TYPE
     if element.type == FIXED_LENGTH and element.converted_type not in (_DECIMAL, *_SPECIAL_CONVERTED):
         return "FIXED_LEN_BYTE_ARRAY"
     return _SPECIAL_CONVERTED.get(element.converted_type)

@@ -150,5 +150,11 @@ _FOOTER = _numbered(
 )  # fmt: skip
 
 FOOTER = Spec(_FOOTER)
-FOOTER_WITHOUT_CHUNKS = Spec({**_FOOTER, 4: ("row_groups", [_numbered(chunks=None, uncompressed_size=I64, rows=I64)])})
+# Chunks are most of a footer, and skipping a field is many times as fast as reading it.
+_GROUP_SIZE = _numbered(chunks=None, uncompressed_size=I64, rows=I64)
+_CHUNK_SIZE = {5: _CHUNK_METADATA[5], 6: _CHUNK_METADATA[6], 16: ("size_statistics", _numbered(unencoded_bytes=I64))}
+FOOTER_WITHOUT_CHUNKS = Spec({**_FOOTER, 4: ("row_groups", [_GROUP_SIZE])})
+FOOTER_WITH_SIZES = Spec(
+    {**_FOOTER, 4: ("row_groups", [{**_GROUP_SIZE, 1: ("chunks", [{3: ("metadata", _CHUNK_SIZE)}])}])}
+)
 PAGE_HEADER = Spec(_numbered(type=I32, uncompressed_size=I32, compressed_size=I32, crc=I32))

@@ -9,16 +9,17 @@ import polars as pl
 
 from fastscore.errors import DataError
 from fastscore.parquet.footer import Footer, Stored, footer_bytes
-from fastscore.parquet.structs import MalformedError
+from fastscore.parquet.structs import FOOTER_WITH_SIZES, MalformedError
 
 VALUE_BYTES = 16  # the most that a value takes in memory, beyond its bytes in a page
-_BATCH_BYTES = 32 << 20
+_BATCH_BYTES = 12 << 20
+_COLUMN_BYTES = 16 << 10  # in a shorter batch, the time would go to handing each column over
 _BATCH_ROWS = 100_000
 
 
 def group_sizes(stored: Stored, columns: Collection[str] | None) -> list[tuple[int, int]]:
     """The rows of each row group, and roughly the bytes of these columns (default: all) once decoded."""
-    footer = Footer(footer_bytes(stored))
+    footer = Footer(footer_bytes(stored), FOOTER_WITH_SIZES)
 
     def size(chunk: Any) -> int:
         spelt_out = chunk.size_statistics and chunk.size_statistics.unencoded_bytes
@@ -35,8 +36,8 @@ def schema_of(stored: Stored) -> pl.Schema:
 def batches(stored: Stored, columns: Sequence[str], unit: str) -> Iterator[pl.DataFrame]:
     """A few megabytes at a time. `unit` is that of INT96 timestamps."""
     widest = max((size / rows for rows, size in group_sizes(stored, columns)), default=0)
-    rows = max(1, min(_BATCH_ROWS, int(_BATCH_BYTES / max(widest, 1))))
-    with _opened(stored, unit) as file:
+    rows = max(1, min(_BATCH_ROWS, int(max(_BATCH_BYTES, _COLUMN_BYTES * len(columns)) / max(widest, 1))))
+    with _opened(stored, unit, len(columns)) as file:
         for group in range(file.num_row_groups):
             # A name with a dot also brings any nested field of that path.
             yield from (_frame(batch)[list(columns)] for batch in file.iter_batches(rows, [group], columns))
@@ -72,11 +73,12 @@ def _frame(table: Any) -> pl.DataFrame:
 
 
 @contextmanager
-def _opened(stored: Stored, unit: str) -> Iterator[Any]:
+def _opened(stored: Stored, unit: str, columns: int = 1) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    options = {"buffer_size": min(stored.block, 1 << 20), "pre_buffer": False, "arrow_extensions_enabled": False}
+    buffer = min(max(8 * stored.block // columns, 1 << 14), 1 << 20)  # each column has its own
+    options = {"buffer_size": buffer, "pre_buffer": False, "arrow_extensions_enabled": False}
     try:
         with pq.ParquetFile(_Seekable(stored), coerce_int96_timestamp_unit=unit, **options) as file:
             yield file

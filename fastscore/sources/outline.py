@@ -10,7 +10,7 @@ import polars as pl
 
 from fastscore.errors import DataError
 from fastscore.parquet.checksums import has_checksums
-from fastscore.parquet.footer import INT96, Footer, Stored, footer_bytes
+from fastscore.parquet.footer import INT96, NEW_TYPE, Footer, Stored, footer_bytes
 from fastscore.parquet.key_values import ARROW_SCHEMA, GEO, SPARK_SCHEMA, Calendar, calendar_of
 from fastscore.parquet.splicing import can_donate
 from fastscore.parquet.structs import FOOTER, FOOTER_WITHOUT_CHUNKS, Struct
@@ -21,7 +21,7 @@ from fastscore.sources.options import ReadOptions
 from fastscore.sources.stores import polars_access
 from fastscore.sources.systems import for_each, open_stored
 
-_CLOSED_TO_POLARS = {"INTERVAL", "VARIANT", "GEOMETRY", "GEOGRAPHY", "a new type"}  # it cannot open a file that has one
+_CLOSED_TO_POLARS = {"INTERVAL", "VARIANT", "GEOMETRY", "GEOGRAPHY", NEW_TYPE}  # it cannot open a file that has one
 
 
 class StoredType(NamedTuple):

@@ -24,8 +24,8 @@ _SMALL_FILE_ROWS = 20_000
 _FEW_FILES = 16
 _BATCH_ROWS = 100_000
 _WIDE_ROW = 1000  # decoded bytes
-LARGEST_GROUP = 256 << 20  # decoded bytes; Polars holds several whole row groups at a time
-_LONGEST_GROUP = 1 << 30  # the same for narrow rows, which pyarrow takes several times as long to read
+LARGEST_GROUP = 256 << 20  # decoded bytes; Polars holds dozens of batches at a time, however wide their rows
+_LONGEST_GROUP = 1 << 30  # of one row group of narrow rows, which pyarrow takes several times as long to read
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,11 @@ def wide_groups(file: SourceFile, decoded: Collection[str] | None, read: ReadOpt
 
 def _needs_arrow(file: SourceFile, decoded: Collection[str] | None, read: ReadOptions) -> bool:
     assert file.outline
-    if file.outline.by_arrow or file.outline.largest_group <= LARGEST_GROUP:
+    if file.outline.by_arrow or file.outline.largest_group * len(file.outline.group_rows) <= LARGEST_GROUP:
         return file.outline.by_arrow
     groups = wide_groups(file, decoded, read)
-    return any(size > (LARGEST_GROUP if size > _WIDE_ROW * rows else _LONGEST_GROUP) for rows, size in groups)
+    wide_bytes = sum(size for rows, size in groups if size > _WIDE_ROW * rows)
+    return wide_bytes > LARGEST_GROUP or any(size > _LONGEST_GROUP for _, size in groups)
 
 
 def _large_batches(rows: pl.LazyFrame, columns: list[str]) -> Iterator[pl.DataFrame]:
