@@ -20,7 +20,7 @@ def _numbers(rng, rows):
         "late_payments": rng.poisson(0.7, rows),
         "enquiries": rng.poisson(2.0, rows).astype("int32"),
         "months_on_book": rng.integers(0, 240, rows),
-        "limit": rng.choice(np.arange(500, 20_500, 500), rows),
+        "credit_limit": rng.choice(np.arange(500, 20_500, 500), rows),
         "debt_ratio": rng.gamma(2, 0.15, rows).astype("float32"),
         "bureau_score": np.clip(rng.normal(680, 70, rows), 300, 850).astype("int32"),
         "accounts": rng.poisson(6, rows),

@@ -56,10 +56,10 @@ def test_reference_job(job, tmp_path):
         "decode what is scored": (partial(decode, [CARD], lake, ["id"]), None),
         "copy the files": (partial(copy_to_disk, lake, tmp_path), None),
     }
-    if millions == 10:
+    if (millions, width) == (10, 21):
         ways |= {
             f"{name}, warm": (partial(TOOLS[name], [CARD], lake, file, keep), file) for name in ("duckdb", "clickhouse")
         }
     print(f"\n\n{job}", end="")
-    race(ways, 7, [CARD], lake, keep)
+    race(ways, 7 if millions * width < 300 else 2, [CARD], lake, keep)
     shutil.rmtree(tmp_path)

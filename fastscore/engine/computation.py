@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 # The seconds that the loops save. No figure here needs to be exact.
 _ON_A_VALUE, _ON_A_TEXT, _ON_PLANNING = 1.5e-9, 6e-9, 2e-4  # for each item in each row; for each item in each query
-_HANDING_OVER = 5e-9  # what it costs in each row to leave Polars and come back
+# What it costs in each row to leave Polars. In the short batches of its stream, threads also queue for the GIL.
+_FROM_A_FRAME, _FROM_A_STREAM = 5e-9, 4e-8
 _FEW_ROWS, _LONG_BATCH = 20_000, 250_000
 _STILL_TO_COME = 4  # a card that has been scored before will be scored so many times as much again
 
@@ -49,11 +50,11 @@ class Computation:
         self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], work: Workload | None, watch: Watch | None = None
     ) -> pl.LazyFrame:
         """The kept columns, then the outputs. Without `work`, the query is Polars' alone, and can run anywhere."""
-        return (self._program_for(work) if work else self._polars).apply(frame, kept, watch)
+        return (self._program_for(work, _FROM_A_STREAM) if work else self._polars).apply(frame, kept, watch)
 
     def collect(self, frame: pl.DataFrame, kept: Mapping[str, pl.Expr]) -> pl.DataFrame:
         """The same for a frame in memory."""
-        program = self._program_for(Workload(frame.height))
+        program = self._program_for(Workload(frame.height), _FROM_A_FRAME)
 
         def at_once(rows: pl.DataFrame) -> pl.DataFrame:
             query = program.apply(rows.lazy(), kept)
@@ -63,24 +64,23 @@ class Computation:
             return at_once(frame)
         if isinstance(program, Program):
             return program.apply(frame.lazy(), kept).collect()
-        # In the short batches of Polars' stream, the threads would spend a third of their time waiting for the GIL.
         threads = pl.thread_pool_size()
         batches = threads * math.ceil(frame.height / (threads * _LONG_BATCH))
         with ThreadPoolExecutor(threads) as pool:
             return pl.concat(pool.map(at_once, frame.iter_slices(max(_FEW_ROWS, math.ceil(frame.height / batches)))))
 
-    def _program_for(self, work: Workload) -> "Program | CompiledProgram":
+    def _program_for(self, work: Workload, handing_over: float) -> "Program | CompiledProgram":
         if work not in self._jobs:
             self._jobs.add(work)
             self._rows, self._calls = self._rows + work.rows, self._calls + 1
-        return (self._compiled if self._repays_loops(work) else None) or self._polars
+        return (self._compiled if self._repays_loops(work, handing_over) else None) or self._polars
 
-    def _repays_loops(self, work: Workload) -> bool:
-        if sum(self._savings) < _HANDING_OVER:
+    def _repays_loops(self, work: Workload, handing_over: float) -> bool:
+        if (saving := sum(self._savings) - handing_over) < 0:
             return False
         rows = work.rows + _STILL_TO_COME * (self._rows - work.rows)
         planning = _STILL_TO_COME * (self._calls - 1) * len(self._savings) * _ON_PLANNING
-        return rows * sum(self._savings) / pl.thread_pool_size() + planning >= seconds_to_load()
+        return rows * saving / pl.thread_pool_size() + planning >= seconds_to_load()
 
     @cached_property
     def _polars(self) -> Program:

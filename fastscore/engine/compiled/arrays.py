@@ -14,6 +14,13 @@ Array: TypeAlias = np.ndarray[Any, Any]
 Mask: TypeAlias = Array | None  # None is false in every row, as most checks are, and costs nothing to combine
 Compute: TypeAlias = Callable[["Batch"], Any]  # gives an Array or, for a test, a Mask
 
+NARROW = (pl.Int8(), pl.Int16(), pl.Int32())
+
+
+def working_type(type: Type) -> Type:
+    """Narrow integers are all computed in 32 bits, so that few loops serve them."""
+    return pl.Int32() if type in NARROW else type
+
 
 def numpy_type(type: Type) -> np.dtype[Any]:
     return np.dtype("bool" if type == BOOLEAN else str(type).lower())

@@ -7,12 +7,13 @@ import nanoarrow as na
 import numpy as np
 import polars as pl
 
-from fastscore.engine.compiled.arrays import Array, Batch, Mask, frame_of, numpy_type
+from fastscore.engine.compiled.arrays import Array, Batch, frame_of, working_type
 from fastscore.engine.compiled.selection import Selection
 from fastscore.engine.compiled.translate import Translator
 from fastscore.engine.polars.program import HIDDEN, Program, Watch
 from fastscore.engine.polars.translate import column, unsigned_zero
-from fastscore.plan.nodes import FLOAT, Column, Node, with_operands
+from fastscore.plan.build import cast
+from fastscore.plan.nodes import Column, Node, with_operands
 
 
 class CompiledProgram:
@@ -23,7 +24,10 @@ class CompiledProgram:
     ) -> None:
         given, made, passed = (_named(kind, getattr(selection, kind)) for kind in ("given", "made", "passed"))
         self._before = Program(given | passed, hash_from=hash_from)
-        columns = {node: Column(node.type, name) for name, node in (made | passed).items()}
+        values = {name: selection.narrowest(node) for name, node in made.items()}
+        self._made = pl.Schema({name: working_type(value.type) for name, value in values.items()})
+        columns: dict[Node, Node] = {node: Column(node.type, name) for name, node in passed.items()}
+        columns |= {node: cast(Column(self._made[name], name), node.type) for name, node in made.items()}
 
         @cache
         def from_columns(node: Node) -> Node:
@@ -36,10 +40,9 @@ class CompiledProgram:
         )
         self._given, self._places = list(given), {node: place for place, node in enumerate(selection.given)}
         self._passed = {name: node.type for name, node in passed.items()}
-        self._made = pl.Schema({name: node.type for name, node in made.items()})
         self._arrow_schema = na.c_schema(self._made)
         translator = Translator(selection, [*selection.made, *flags.values()])
-        self._columns = [(node.type, translator.of(node), translator.nulls(node)) for node in selection.made]
+        self._columns = [(translator.of(values[name]), translator.nulls(node)) for name, node in made.items()]
         self._flags = {name: translator.of(node) for name, node in flags.items()}
 
     def apply(self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], watch: Watch | None = None) -> pl.LazyFrame:
@@ -55,7 +58,7 @@ class CompiledProgram:
             return pl.DataFrame(schema={name: rows.schema[name] for name in carried} | self._made)
         batch = Batch(rows[self._given], self._places)
         with np.errstate(all="ignore"):  # an unscored row may hold anything
-            columns = [(_finished(batch, values(batch), type), nulls(batch)) for type, values, nulls in self._columns]
+            columns = [(_finished(batch.filled(values(batch))), nulls(batch)) for values, nulls in self._columns]
             raised = {name: mask for name, flag in self._flags.items() if (mask := flag(batch)) is not None}
         if watch:
             watch(rows, partial(_sums, raised))
@@ -67,9 +70,8 @@ def _named(kind: str, nodes: list[Node]) -> dict[str, Node]:
     return {f"{HIDDEN}{kind} {place}": node for place, node in enumerate(nodes)}
 
 
-def _finished(batch: Batch, values: Mask, type: pl.DataType) -> Array:
-    filled = batch.filled(values)
-    return filled + 0.0 if type == FLOAT else filled.astype(numpy_type(type), copy=False)
+def _finished(values: Array) -> Array:
+    return values + 0.0 if values.dtype == np.float64 else values
 
 
 def _sums(masks: Mapping[str, Array], start: int, length: int) -> dict[str, int]:

@@ -66,6 +66,13 @@ class Selection:
                 return (test, value) if self._needs(value) <= _covered(test) else None
         return None
 
+    def narrowest(self, node: Node) -> Node:
+        """What holds a made node's values, short of widening them, which Polars does faster."""
+        match self.blank_of(node) or (None, node):
+            case _, Cast(type, of) if type in INTEGERS and of.type in INTEGERS and self.is_allowed(of):
+                return of
+        return node
+
     def _operands(self, node: Node) -> tuple[Node, ...]:
         return self.blank_of(node) or operands(node)
 

@@ -5,10 +5,9 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from fastscore.engine.compiled import checks, loops
-from fastscore.engine.compiled.arrays import Array, Batch, Compute, Mask, loop_type, numpy_type
+from fastscore.engine.compiled.arrays import NARROW, Array, Batch, Compute, Mask, loop_type, numpy_type, working_type
 from fastscore.engine.compiled.selection import Selection
 from fastscore.engine.compiled.sums import Sum
 from fastscore.engine.compiled.texts import TextTable
@@ -24,7 +23,6 @@ from fastscore.plan.nodes import (
     Node,
     Pick,
     Steps,
-    Type,
     Unary,
     uses_of,
 )  # fmt: skip
@@ -74,7 +72,7 @@ class Translator:
 
     def _number(self, node: Node) -> Compute:
         """Gives a new array of the node's working type."""
-        dtype = _working_type(node.type)
+        dtype = numpy_type(working_type(node.type))
         if self._add(node, total := Sum()):
             return lambda batch: total(batch).astype(dtype, copy=False)
         if blank := self._selection.blank_of(node):
@@ -99,13 +97,13 @@ class Translator:
         match node:
             case Steps(_, of):
                 total.add_steps(node, self.of(of), None, 0)
-            case Case(type, ((test, Const(_, int(instead))),), Steps(_, of) as steps) if _is_narrow(
-                type
-            ) and self._selection.is_allowed(steps):
+            case Case(type, ((test, Const(_, int(instead))),), Steps(_, of) as steps) if type in NARROW:
+                if not self._selection.is_allowed(steps):
+                    return False
                 total.add_steps(steps, self.of(of), self.of(test), instead)
             case Pick(_, of):
                 total.add_pick(node, self.of(of))
-            case Binary(type, "+", left, right) if _is_narrow(type):
+            case Binary(type, "+", left, right) if type in NARROW:
                 for term in (left, right):
                     if not (self._is_private(term) and self._add(term, total)):
                         total.add(self._operand(term))
@@ -180,14 +178,6 @@ def _once(compute: Compute) -> Compute:
         return batch.computed[compute]
 
     return remembered
-
-
-def _is_narrow(type: Type) -> bool:
-    return type in (pl.Int8, pl.Int16, pl.Int32)
-
-
-def _working_type(type: Type) -> np.dtype[Any]:
-    return np.dtype(np.int32) if _is_narrow(type) else numpy_type(type)
 
 
 def _no_loop(node: Node) -> NotImplementedError:
