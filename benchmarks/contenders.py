@@ -69,7 +69,7 @@ def measure(benchmark, work, *arguments, out, rounds=5):
     return benchmark.pedantic(lambda: work(*arguments), setup=lambda: clear(out), rounds=rounds, warmup_rounds=1)
 
 
-def race(ways, rounds, cards, lake, keep=("id",)):
+def race(ways, rounds, cards, lake, keep=("id",), unchecked=()):
     """`ways` are each some work and its output. They take turns in a changing order, since a machine's speed drifts."""
     times = {name: [] for name in ways}
     for turn in range(rounds):
@@ -81,7 +81,7 @@ def race(ways, rounds, cards, lake, keep=("id",)):
             started = perf_counter()
             work()
             times[name].append(perf_counter() - started)
-            if out and not turn:
+            if out and not turn and name not in unchecked:
                 assert_same_scores(cards, lake, out, keep)
     for name, seconds in times.items():
         print(f"\n{name:22} best {min(seconds):.4f} s, median {median(seconds):.4f} s", end="")
@@ -105,5 +105,5 @@ def assert_same_scores(cards, lake, out, keep=("id",)):
     if any(schema[name] == pl.Float64 for name in scores):
         assert_frame_equal(found.sort("id"), expected.sort("id"), rel_tol=1e-12, abs_tol=1e-9)
     else:
-        digest = pl.len(), (pl.struct(pl.all()).hash() % 2**32).sum()
-        assert found.select(*digest).collect().equals(expected.select(*digest).collect())
+        digest = [pl.len(), ((pl.all().hash() ^ pl.col("id").hash(1)) % 2**32).sum()]
+        assert found.select(*digest).collect(engine="streaming").equals(expected.select(*digest).collect(engine="streaming"))

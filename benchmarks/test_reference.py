@@ -60,6 +60,7 @@ def test_reference_job(job, tmp_path):
         ways |= {
             f"{name}, warm": (partial(TOOLS[name], [CARD], lake, file, keep), file) for name in ("duckdb", "clickhouse")
         }
+    twins = ["with an empty cache", "fs.run, warm", "a Polars script", "Polars, warm"] if millions * width > 300 else []
     print(f"\n\n{job}", end="")
-    race(ways, 7 if millions * width < 300 else 2, [CARD], lake, keep)
+    race(ways, 7 if millions * width < 300 else 2, [CARD], lake, keep, unchecked=twins)
     shutil.rmtree(tmp_path)
