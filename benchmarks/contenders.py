@@ -106,4 +106,8 @@ def assert_same_scores(cards, lake, out, keep=("id",)):
         assert_frame_equal(found.sort("id"), expected.sort("id"), rel_tol=1e-12, abs_tol=1e-9)
     else:
         digest = [pl.len(), ((pl.all().hash() ^ pl.col("id").hash(1)) % 2**32).sum()]
-        assert found.select(*digest).collect(engine="streaming").equals(expected.select(*digest).collect(engine="streaming"))
+        assert (
+            found.select(*digest)
+            .collect(engine="streaming")
+            .equals(expected.select(*digest).collect(engine="streaming"))
+        )

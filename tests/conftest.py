@@ -26,6 +26,20 @@ def spark(tmp_path_factory):
 
 
 @pytest.fixture
+def catalog(tmp_path, monkeypatch):
+    """A SQL catalog named lake, with the namespace risk, as pyiceberg's environment variables describe it."""
+    catalogs = pytest.importorskip("pyiceberg.catalog")
+    from pyiceberg.utils.config import Config
+
+    monkeypatch.setenv("PYICEBERG_CATALOG__LAKE__URI", f"sqlite:///{tmp_path}/catalog.db")
+    monkeypatch.setenv("PYICEBERG_CATALOG__LAKE__WAREHOUSE", (tmp_path / "warehouse").as_uri())
+    monkeypatch.setattr(catalogs, "_ENV_CONFIG", Config())  # it reads them once, when it is imported
+    found = catalogs.load_catalog("lake")
+    found.create_namespace("risk")
+    return found
+
+
+@pytest.fixture
 def use(monkeypatch):
     """`use("polars")` or `use("loops")` chooses what computes, whatever the size of the job."""
     return lambda way: monkeypatch.setattr(Computation, "_repays_loops", lambda *_: way == "loops")

@@ -26,6 +26,12 @@ class Meter:
         self._unit, self._nearly_done = unit, nearly_done
         self._most_rows = _NEARLY * sum(file.rows or math.inf for file in unit.files)
         self._lock = Lock()
+        self.left_out = 0
+
+    def count_left_out(self, is_written: pl.Series) -> pl.Series:
+        with self._lock:
+            self.left_out += len(is_written) - int(is_written.sum())
+        return is_written
 
     def count(self, batch: pl.DataFrame, sums: Sums) -> None:
         first = 0 if self._unit.one_piece or batch.is_empty() else batch[ROW][0]

@@ -13,7 +13,12 @@ def resolved(path: str) -> str:
     """One spelling for each place."""
     if path == "-":
         return path
-    return path.rstrip("/") if "://" in path else os.path.realpath(path)
+    return path.rstrip("/") if "://" in path else Path(os.path.realpath(path)).as_posix()
+
+
+def check_apart(outs: Sequence[str]) -> None:
+    if len(outs) > 1 and (outs[1] in ("", "-") or _on_one_branch(*(resolved(out).split("/") for out in outs))):
+        raise UsageError(f"--rejects needs a place of its own, apart from OUT, and not {outs[1]!r}.")
 
 
 def check_inputs(out: str, inputs: Iterable[str]) -> None:
@@ -29,7 +34,9 @@ def check_files(out: str, inputs: Sequence[str], files: Iterable[str]) -> None:
     if out == "-" or "://" in out:
         return
     target = resolved(out) + "/"
-    roots = tuple(f"{spell(given)}/" for given in inputs for spell in (os.path.abspath, os.path.realpath))
+    roots = tuple(
+        f"{Path(spell(given)).as_posix()}/" for given in inputs for spell in (os.path.abspath, os.path.realpath)
+    )
     followed = link_follower()
 
     def clashes(path: str) -> bool:
@@ -39,7 +46,7 @@ def check_files(out: str, inputs: Sequence[str], files: Iterable[str]) -> None:
     for file in files:
         if "://" in file:
             continue
-        path = str(Path(file).absolute())
+        path = Path(file).absolute().as_posix()
         while True:
             if clashes(path):
                 raise _overlap(out, file)

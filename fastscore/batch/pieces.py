@@ -11,6 +11,12 @@ from fastscore.engine import Tally
 from fastscore.sources import SourceFile
 from fastscore.sources.files import Entry
 
+Partition = tuple[tuple[str, str | None], ...]
+
+
+def partition_key(values: Mapping[str, str | None]) -> Partition:
+    return tuple(values.items())
+
 
 class Part(NamedTuple):
     """One data file of the output."""

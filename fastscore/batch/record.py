@@ -5,16 +5,16 @@ import json
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
 
-from fastscore.batch.job import Job
+from fastscore.batch.job import SHARING, Job
 from fastscore.batch.layout import Layout
 from fastscore.batch.overlap import resolved
 from fastscore.batch.pieces import Part, Piece
 from fastscore.card import Card
 from fastscore.engine import total
+from fastscore.flags import flag_of
 from fastscore.version import __version__
 
 FORMAT = 1
@@ -55,9 +55,15 @@ class Record:
         names = [entry["name"] for entry in self.fields["cards"] if entry["hash"] == card.rules_hash]
         return self.fields["counts"].get(names[0]) if names else None
 
+    @property
+    def mode(self) -> str:
+        return str(self.fields.get("mode", "create"))
+
     def difference(self, request: Fields, *, of_cards: bool = True) -> str | None:
         """How the request differs from the one that made this output."""
         old = self.fields
+        if of_cards and self.mode in SHARING:
+            return f"it was last written with {flag_of(self.mode)}"
         if of_cards and old["cards"] != request["cards"]:
             was, now = (", ".join(f"{c['name']} {c['hash'][:12]}" for c in of["cards"]) for of in (old, request))
             return f"it was scored with another card ({was}; now {now})"
@@ -66,7 +72,7 @@ class Record:
         for name in {**old["options"], **request["options"]}:
             was, now = old["options"].get(name), request["options"].get(name)
             if was != now:
-                return f"it was written with other options (--{name.replace('_', '-')} was {was!r}; now {now!r})"
+                return f"it was written with other options ({flag_of(name)} was {was!r}; now {now!r})"
         return None
 
 
@@ -74,6 +80,7 @@ def request_of(job: Job, inputs: Sequence[str]) -> Fields:
     """What was asked for. Credentials and gates shape no row, so they are no part of it."""
     read = {name: value for name, value in job.read.items() if value and name != "storage_options"}
     options = {"keep": job.keep, **job.extras._asdict(), "partition_by": job.partition_by}
+    options |= {name: value for name, value in (("stamp", bool(job.stamp)), ("only", job.only)) if value}
     request = {
         "cards": [{"name": card.name, "hash": card.rules_hash} for card in job.cards],
         "options": {**options, **read},
@@ -89,15 +96,14 @@ def recipe_of(request: Fields, layout: Layout) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def write(request: Fields, recipe: str, pieces: Sequence[Piece], stamps: Mapping[str, str]) -> str:
-    first = next(part for piece in pieces for part in piece.parts)
+def write(facts: Fields, pieces: Sequence[Piece], stamps: Mapping[str, str]) -> str:
+    """`facts` are the request, and all else that is known of the run before its commit."""
+    first = next((part.name for piece in pieces for part in piece.parts), "")
     record = {
         "format": FORMAT,
         "version": __version__,
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
-        **request,
-        "recipe": recipe,
-        "folder": posixpath.dirname(first.name),
+        "folder": posixpath.dirname(first),
+        **facts,
         "counts": total(piece.counts for piece in pieces),
         "pieces": [piece.to_dict() for piece in pieces],
         "stamps": stamps,

@@ -1,28 +1,37 @@
 """`fs.run`: check the call, claim OUT, and see the work through."""
 
+import hashlib
+import logging
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
 from typing import Unpack, cast
 
 from fastscore import sources
 from fastscore.batch import overlap, record
-from fastscore.batch.destinations import destination_of, file_format
-from fastscore.batch.destinations.protocol import Existing
+from fastscore.batch.destinations import destination_of
+from fastscore.batch.destinations.protocol import Destination, Existing
 from fastscore.batch.gates import Gates
-from fastscore.batch.job import Job
+from fastscore.batch.job import SHARING, Job, Mode, Stamp
+from fastscore.batch.layout import format_of_out
 from fastscore.batch.publishing import Run
-from fastscore.batch.record import Record
 from fastscore.batch.summary import Summary
 from fastscore.card import Cards, as_cards
 from fastscore.engine import Extras
-from fastscore.errors import DataError, UsageError
-from fastscore.sources import Data, Paths, ReadOptions
+from fastscore.errors import DataError, FastscoreError, UsageError
+from fastscore.flags import flag_of
+from fastscore.sources import Data, Paths, ReadOptions, SourceFile
+from fastscore.sources.changes import Watch
 from fastscore.sources.failures import READ_ERRORS
 from fastscore.sources.files import STDIN
 from fastscore.sources.secrets import cause_of, refuse_credentials
+
+logger = logging.getLogger(__name__)
 
 
 def run(
@@ -41,6 +50,10 @@ def run(
     partition_by: Sequence[str] | None = None,
     overwrite: bool = False,
     incremental: bool = False,
+    replace_partitions: bool = False,
+    append: bool = False,
+    rejects: str | os.PathLike[str] | None = None,
+    stamp: bool = False,
     delta: bool = False,
     cluster: str | None = None,
     progress: Callable[[int, int], None] | None = None,
@@ -54,62 +67,138 @@ def run(
     `max_invalid` bounds the share of rows with an invalid value, `max_missing` each item's missing share, `max_jump`
     the rise in an item's missing or other share, and `max_shrink` the share of its rows that an existing `out` loses.
 
-    An existing `out` is refused, unless `overwrite` replaces it or `incremental` scores only new and changed files.
+    An existing `out` is refused, unless `replace_partitions` replaces just the partitions that this run produces,
+    `append` adds to it, `incremental` scores only new and changed files, or `overwrite` replaces it whole. `rejects`
+    takes the unscored rows in its place. `stamp` adds the card's hash, the run's id and the time to each row.
     `cluster` is a Dask scheduler's address, or "local". `progress` is called with the input bytes done and to do,
     and `on_publish` just before the step that makes the new output live.
     """
-    started = time.perf_counter()
+    started, mark = time.perf_counter(), Stamp(os.urandom(8).hex(), datetime.now(UTC))
     sources.check_options(run, read, data)
-    out = _path(out)
-    gates = Gates(max_invalid, max_missing, max_jump, max_shrink)
+    out, gates = _path(out), Gates(max_invalid, max_missing, max_jump, max_shrink)
+    mode = _mode(overwrite=overwrite, incremental=incremental, replace_partitions=replace_partitions, append=append)
     job = Job(as_cards(card), _names(keep), Extras(points, reasons, prefix), _names(partition_by) or (), read)
+    job = replace(job, stamp=mark if stamp else None, only=None if rejects is None else "scored")
     inputs = [] if sources.is_frame(data) else _paths(cast(Paths, data))
-    _check_call(job, inputs, out, overwrite=overwrite, incremental=incremental)
-    overlap.check_inputs(out, inputs)
+    _check_call(job, inputs, out, mode)
+    outs = [out] if rejects is None else [out, _path(rejects)]
+    overlap.check_apart(outs)
+    for each in outs:
+        overlap.check_inputs(each, inputs)
     files = sources.files_of(data, read)
-    overlap.check_files(out, inputs, (file.path for file in files if inputs))
+    for each in outs:
+        overlap.check_files(each, inputs, (file.path for file in files if inputs))
 
-    request = record.request_of(job, inputs)
+    with ExitStack() as claims:
+
+        def claimed(job: Job, out: str, mode: Mode, gates: Gates | None, *, delta: bool) -> Run:
+            request = record.request_of(job, inputs)
+            destination, existing = claims.enter_context(_claim(out, mode, request, read, delta=delta))
+            return Run(
+                job,
+                request,
+                out,
+                mode,
+                mark,
+                destination,
+                existing,
+                gates,
+                cluster,
+                progress if gates else None,
+                started,
+            )
+
+        runs = [claimed(job, out, mode, gates, delta=delta)]
+        if rejects is not None:
+            is_file = format_of_out(outs[1])
+            unscored = replace(job, keep=None, only="unscored", partition_by=() if is_file else job.partition_by)
+            runs.append(claimed(unscored, outs[1], "renew" if is_file else mode, None, delta=False))
+        summary = _publish(runs, files, on_publish or (lambda: None))
+    logger.info("%s: %d rows, from %d files, are published", out, summary.rows, summary.files)
+    return replace(summary, seconds=time.perf_counter() - started)
+
+
+def _publish(runs: Sequence[Run], files: Sequence[SourceFile], on_publish: Callable[[], None]) -> Summary:
+    """OUT's run, and then any run of its rejects. Those are committed first, so that no row is ever in neither."""
+    main, *rejecting = runs
+    watch = cache(lambda: Watch(files, main.job.read))
+    try:
+        with _explained(main.out, main.job.read):
+            prepared = [main.prepare(files, watch)]
+        for run in rejecting:
+            clean = (piece for piece in prepared[0].pieces if piece.rows == next(iter(piece.counts.values()))["rows"])
+            prepared.append(run.prepare(files, watch, {entry.path for piece in clean for entry in piece.inputs}))
+    except (FastscoreError, *READ_ERRORS):
+        watch().refuse_changes()  # which may be the cause
+        raise
+    staged = [(run, each.output) for run, each in zip(runs, prepared, strict=True) if each.output]
+    if staged:
+        watch().refuse_changes()
+    partitions = {partition for _, output in staged for partition in output.partitions}
+    for run, output in reversed(staged):
+        with _explained(run.out, run.job.read):
+            own = {partition for partition in partitions if [name for name, _ in partition] == list(output.keys)}
+            run.destination.commit(replace(output, partitions=own), on_publish)
+    return prepared[0].summary
+
+
+@contextmanager
+def _claim(
+    out: str, mode: Mode, request: record.Fields, read: ReadOptions, *, delta: bool
+) -> Iterator[tuple[Destination, Existing]]:
+    claim = hashlib.sha256(repr([request["input"] or os.urandom(8), read.get("where")]).encode()).hexdigest()[:12]
     with _explained(out, read):
-        destination = destination_of(out, delta=delta, storage_options=read.get("storage_options"))
+        destination = destination_of(out, mode, claim, delta=delta, storage_options=read.get("storage_options"))
         keep_work = False
         try:
             destination.open()
-            previous = _admitted(out, destination.existing(), request, overwrite=overwrite, incremental=incremental)
-            hook = on_publish or (lambda: None)
-            work = Run(job, request, out, destination, previous, gates, incremental, cluster, progress, hook, started)
-            return work.publish(files)
+            yield destination, _admitted(out, destination.existing(), request, mode)
         except UsageError:  # a mistyped call must not cost a killed run its work
             keep_work = bool(destination.resume())
             raise
         except BaseException as error:  # a failure leaves nothing behind, but an interrupted incremental run resumes
-            keep_work = incremental and not isinstance(error, Exception)
+            keep_work = mode == "incremental" and not isinstance(error, Exception)
             raise
         finally:
             with ThreadPoolExecutor(1) as pool:  # Ctrl-C reaches the main thread alone, so it cannot cut this short
                 pool.submit(destination.close, keep_work=keep_work).result()
 
 
-def _admitted(
-    out: str, existing: Existing | None, request: record.Fields, *, overwrite: bool, incremental: bool
-) -> Record | None:
-    """Refuse an OUT that this run may not replace, or return its record."""
-    if existing is None:
-        return None
+def _admitted(out: str, existing: Existing | None, request: record.Fields, mode: Mode) -> Existing:
+    """Refuse an OUT that this run may not change."""
+    if existing is None or mode in SHARING:
+        return existing or Existing(None)
+    previous, is_file = existing.record, format_of_out(out)
+    sharing = "--replace-partitions to replace only the partitions of this run, or --append to add its rows"
     if existing.foreign:
         raise UsageError(
-            f"{out} exists, and fastscore did not write it, so not even --overwrite replaces it. "
-            "Choose another OUT, or remove this one."
+            f"{out} exists, and fastscore did not write it all, so not even --overwrite replaces it. "
+            f"Pass {sharing}; or choose another OUT."
         )
-    if not (overwrite or incremental):
-        update = "" if file_format(out) else ", or --incremental to bring it up to date"
-        raise UsageError(f"{out} exists. Pass --overwrite to replace it{update}.")
-    previous = existing.record
+    if mode == "renew" and (not previous or previous.fields["input"] != request["input"]):
+        raise UsageError(
+            f"{out} exists, and holds no rejects of this INPUT. Give --rejects another name, or a directory."
+        )
+    if mode == "create":
+        is_redo = previous is not None and previous.mode not in SHARING and previous.fields["input"] == request["input"]
+        redo = "--incremental to bring it up to date, or --overwrite to replace it"
+        raise UsageError(
+            f"{out} exists. Pass {'--overwrite to replace it' if is_file else redo if is_redo else sharing}."
+        )
     if previous and previous.fields["format"] != record.FORMAT:
         raise UsageError(f"{out} was written by a later version of fastscore. Upgrade, or choose another OUT.")
-    if previous and incremental and (difference := previous.difference(request)):
-        raise UsageError(f"--incremental cannot update {out}: {difference}. Pass --overwrite in its place, once.")
-    return previous
+    if previous and mode == "incremental" and (difference := previous.difference(request)):
+        is_other = previous.mode in SHARING or previous.fields["input"] != request["input"] or "--where" in difference
+        remedy = sharing if is_other else "--overwrite in its place, once"
+        raise UsageError(f"--incremental cannot update {out}: {difference}. Pass {remedy}.")
+    return existing
+
+
+def _mode(**flags: bool) -> Mode:
+    given = [name for name, is_given in flags.items() if is_given]
+    if len(given) > 1:
+        raise UsageError(f"{flag_of(given[0])} and {flag_of(given[1])} exclude each other. Pass one.")
+    return cast(Mode, given[0] if given else "create")
 
 
 @contextmanager
@@ -123,16 +212,16 @@ def _explained(out: str, read: ReadOptions) -> Iterator[None]:
         raise DataError(f"{out} could not be written: {cause}. Mend that, and run again.") from None
 
 
-def _check_call(job: Job, inputs: Sequence[str], out: str, *, overwrite: bool, incremental: bool) -> None:
+def _check_call(job: Job, inputs: Sequence[str], out: str, mode: Mode) -> None:
     if not out:
         raise UsageError("OUT is empty. Name a directory or a file with -o.")
-    if overwrite and incremental:
-        raise UsageError("--overwrite and --incremental exclude each other. Pass one.")
-    if file_format(out) and (incremental or job.partition_by):
-        flag = "--incremental" if incremental else "--partition-by"
+    if format_of_out(out) and (job.partition_by or mode not in ("create", "overwrite")):
+        flag = "--partition-by" if mode in ("create", "overwrite") else flag_of(mode)
         raise UsageError(f"{flag} needs a directory, but {out} is one file. Give an OUT without that suffix.")
-    if incremental and (not inputs or STDIN in inputs):
-        raise UsageError("--incremental needs input files, to tell what has changed. Pass --overwrite instead.")
+    if mode == "incremental" and (not inputs or STDIN in inputs):
+        raise UsageError("--incremental needs input files, to tell what has changed. Pass --append to add these rows.")
+    if job.only and STDIN in inputs:
+        raise UsageError("--rejects reads the input twice, which standard input does not allow. Save it as a file.")
 
 
 def _names(columns: Sequence[str] | None) -> tuple[str, ...] | None:

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import PurePath
 from typing import Any
 
 import polars as pl
@@ -35,6 +36,7 @@ class Sink:
     storage_options: dict[str, str] | None = field(repr=False)
     schema: pl.Schema
     file_format: str | None = None  # set when the one file written is all of OUT
+    holds_keys: bool = False  # whether the files hold their partition columns
     calendar: Calendar = ()  # of the rows' dates
     row_bytes: float = 0  # decoded, if rows are wide
 
@@ -95,7 +97,7 @@ class Sink:
         written = Counter[str]()
 
         def count(sunk: Any) -> None:
-            written.update({file.path.rpartition("/")[2]: file.num_rows for file in sunk.paths})
+            written.update({PurePath(file.path).name: file.num_rows for file in sunk.paths})
 
         group = _LONG_GROUP if len(self.schema) <= _FEW_COLUMNS else _USUAL_GROUP
         rows.sink_parquet(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from fastscore.batch import hive
+from fastscore.batch.layout import KEY
 from fastscore.batch.pieces import Part
 from fastscore.batch.sinks import Sink
 from fastscore.batch.units import Unit
@@ -46,11 +47,13 @@ class Splitter:
             if not self._keys:
                 yield piece, Part("", {}, 0), rows
                 continue
-            keys = rows[self._keys]
-            # Spark refuses a folder named `key=`, so empty text goes with null, as Spark and Hive write it.
-            empty = keys.select(pl.any_horizontal(pl.all().eq_missing("")).alias(_EMPTY))
-            rows = rows.with_columns(*(key.replace("", None) for key in keys), *empty)
-            for values, group in rows.partition_by(self._keys, as_dict=True, include_key=False).items():
+            names = [KEY + key for key in self._keys]
+            rows = rows.with_columns(pl.lit(False).alias(_EMPTY))
+            if not self._sink.holds_keys:
+                # Spark refuses a folder named `key=`, so empty text goes with null, as Spark and Hive write it.
+                keys = pl.selectors.by_name(names).as_expr()
+                rows = rows.with_columns(keys.replace("", None), pl.any_horizontal(keys.eq_missing("")).alias(_EMPTY))
+            for values, group in rows.partition_by(names, as_dict=True, include_key=False).items():
                 partition = dict(zip(self._keys, values, strict=True))
                 hive.folder_of(partition)  # refuse a bad value now, not after all the work
                 yield piece, Part("", partition, 0, empty_keys=int(group.drop_in_place(_EMPTY).sum())), group

@@ -32,7 +32,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Summary:
-    """The counts describe all of OUT, with the rows that an incremental run did not score again."""
+    """The counts describe this run's rows, with those that an incremental run did not score again."""
 
     out: str
     rows: int
@@ -41,26 +41,29 @@ class Summary:
     invalid: int
     other: int
     cards: Mapping[str, Counts]
+    rejected: int  # unscored rows that went to `rejects`, and are not among `rows`
     empty_keys: int  # rows put in the null partition because a `partition_by` column held empty text
     files: int
     files_scored: int
     files_reused: int
     files_removed: int
     seconds: float
+    run_id: str
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
 def summarise(
-    out: str, cards: Sequence[Card], pieces: Sequence[Piece], reused: int, removed: int, seconds: float
+    out: str, cards: Sequence[Card], pieces: Sequence[Piece], reused: int, removed: int, seconds: float, run_id: str
 ) -> Summary:
     tally = total(piece.counts for piece in pieces)
     counts = {card.name: card_counts(card, tally.get(card.name, {})) for card in cards}
     files = sum(len(piece.inputs) for piece in pieces)
     return Summary(
         out=out,
-        rows=counts[cards[0].name].rows,
+        rows=(rows := sum(piece.rows for piece in pieces)),
+        rejected=counts[cards[0].name].rows - rows,
         scored=sum(card.scored for card in counts.values()),
         missing=sum(card.missing for card in counts.values()),
         invalid=sum(card.invalid for card in counts.values()),
@@ -72,6 +75,7 @@ def summarise(
         files_reused=reused,
         files_removed=removed,
         seconds=seconds,
+        run_id=run_id,
     )
 
 

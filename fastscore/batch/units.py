@@ -46,14 +46,16 @@ class Unit:
             start = end
 
 
-def units_of(files: Sequence[SourceFile], *, one_file: bool, repartitioned: bool, incremental: bool) -> list[Unit]:
+def units_of(
+    files: Sequence[SourceFile], *, one_file: bool, repartitioned: bool, incremental: bool, filtered: bool
+) -> list[Unit]:
     """A host of tiny outputs is slow to write and to read, so files share theirs unless reuse was asked for."""
     if one_file:
         return [Unit(tuple(run), one_piece=True) for run in sources.runs(files)]
     if repartitioned and not incremental:
         return [Unit(batch, one_piece=True) for run in sources.runs(files) for batch in _batches(run)]
     may_share = not incremental and len(files) > MOST_FILES
-    if any(file.rows is None for file in files):  # then nothing tells where one file's rows end
+    if filtered or any(file.rows is None for file in files):  # then nothing tells where one file's rows end
         return [Unit((file,), one_piece=True) for file in files]
     if not may_share:  # each file has its own output, so files of one schema need not be neighbours
         schemas: dict[int, str] = {}

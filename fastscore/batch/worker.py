@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import polars as pl
+
 from fastscore import sources
 from fastscore.batch import copying
 from fastscore.batch.job import Job
@@ -29,7 +31,10 @@ def score_unit(
     lazy = job.scan(unit.files)
     scored = job.scored(lazy if unit.one_piece else lazy.with_row_index(ROW), unit.files, [*job.partition_by, ROW])
     meter = Meter(unit, nearly_done)
-    rows = layout.conform(scored.rows(meter.count), scored.schema, job.partition_by)
+    rows = scored.rows(meter.count)
+    if (is_written := job.is_written) is not None:
+        rows = rows.filter(is_written.map_batches(meter.count_left_out, pl.Boolean, is_elementwise=True))
+    rows = layout.conform(rows, scored.schema, with_keys=bool(job.partition_by))
     sink = _suited(sink, job, layout, unit)
     with sources.reading(unit.files, job.wanted, job.read):
         if layout.copied:
@@ -37,25 +42,25 @@ def score_unit(
         elif unit.one_piece and not job.partition_by:
             written = [[sink.stream(rows)]]
         else:
-            splitter = Splitter(sink, unit, job.partition_by)
+            splitter = Splitter(sink, unit, list(layout.keys) if job.partition_by else [])
             rows.sink_batches(splitter.add, engine="streaming")
             splitter.flush()
             written = splitter.parts
     tallies = map(scored.tally, meter.rows, meter.sums)
-    return list(map(partial(_piece, job, layout), unit.pieces, written, tallies))
+    return list(map(partial(_piece, job, layout, meter.left_out), unit.pieces, written, tallies))
 
 
 def merge(pieces: Sequence[Piece], parts: Sink, whole: Sink) -> Piece:
     """Join staged pieces into the one file of OUT."""
     staged = [part for piece in pieces for part in piece.parts]
-    if whole.file_format == "parquet":
+    if not staged:
+        joined = whole.stream(pl.LazyFrame(schema=whole.schema))
+    elif whole.file_format == "parquet":
         joined = copying.join(whole, staged)
     else:
         joined = whole.stream(parts.scan(*(part.name for part in staged)))
     inputs = tuple(entry for piece in pieces for entry in piece.inputs)
-    merged = Piece(inputs, (joined,), total(piece.counts for piece in pieces))
-    _check_rows([], merged.rows, merged.counts)
-    return merged
+    return Piece(inputs, (joined,), total(piece.counts for piece in pieces))
 
 
 def _suited(sink: Sink, job: Job, layout: Layout, unit: Unit) -> Sink:
@@ -73,21 +78,23 @@ def _rewrites_int96(layout: Layout, outline: Outline) -> bool:
     return any("INT96" in type.special for type in rewritten)
 
 
-def _piece(job: Job, layout: Layout, files: Sequence[SourceFile], parts: Sequence[Part], counts: Tally) -> Piece:
+def _piece(
+    job: Job, layout: Layout, left_out: int, files: Sequence[SourceFile], parts: Sequence[Part], counts: Tally
+) -> Piece:
     piece = Piece(tuple(map(entry_of, files)), tuple(parts), counts)
-    _check_rows(files, piece.rows, counts)
+    _check_rows(files, piece.rows + left_out, counts)
     if job.partition_by or not layout.keys:
         return piece
-    partition = {name: dict(files[0].keys)[name] for name in layout.keys}
+    partition = layout.partition_of(files[0])
     return with_parts(piece, (part._replace(partition=partition) for part in parts))
 
 
 def _check_rows(files: Sequence[SourceFile], written: int, counts: Tally) -> None:
     expected = {card["rows"] for card in counts.values()}
-    if files and all(file.rows is not None for file in files):
+    if all(file.rows is not None for file in files):
         expected.add(sum(file.rows or 0 for file in files))
     if expected - {written}:
         raise DataError(
-            f"{files[0].path if files else 'The input'}: {max(expected - {written}):,} rows were expected, but "
+            f"{files[0].path}: {max(expected - {written}):,} rows were expected, but "
             f"{written:,} were written, so nothing was published. If the input was being changed, run again."
         )

@@ -1,23 +1,30 @@
 """The `fastscore` program: find the commands, run one, and turn a failure into a message and an exit status."""
 
+import functools
 import gc
 import inspect
+import json
 import logging
+import os
 import pkgutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
-from typing import Annotated, Any
+from itertools import pairwise
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperArgument, TyperCommand
 
 from fastscore.cli import commands
-from fastscore.cli.output import print_message
+from fastscore.cli.output import print_json, print_message
 from fastscore.errors import FastscoreError
 from fastscore.version import __version__
 
 _ORDER = ("demo", "check", "show", "run", "fit", "evaluate", "compare", "drift", "export", "import")
+_STATUSES = {1: "failed", 2: "refused", 3: "stopped"}
+_SIGNALLED = 128
+_THREAD_VARIABLES = ("POLARS_MAX_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 class _Command(TyperCommand):
@@ -55,7 +62,7 @@ def build_app(names: Iterable[str] | None = None) -> typer.Typer:
     for name in names or modules:
         command = import_module(modules[name]).command
         summary = (inspect.getdoc(command) or "").partition("\n")[0]
-        app.command(name, cls=_Command, help=_help_of(command), short_help=summary)(command)
+        app.command(name, cls=_Command, help=_help_of(command), short_help=summary)(_with_threads(command))
     return app
 
 
@@ -102,7 +109,44 @@ def invoke(args: Sequence[str]) -> None:
     app = build_app([name for name in args[:1] if name in command_modules()])
     logging.getLogger("fastscore").addHandler(_MESSAGES)
     try:
-        app(list(args), prog_name="fastscore")
+        sys.exit(app(list(args), prog_name="fastscore", standalone_mode=False))
     except FastscoreError as error:
-        print_message(f"Error: {error}")
-        sys.exit(error.exit_status)
+        print_message(f"{error}" if error.exit_status > _SIGNALLED else f"Error: {error}")
+        _fail(args, error, str(error), error.exit_status)
+    except typer.TyperException as error:
+        error.show()  # type: ignore[attr-defined]
+        _fail(args, error, error.format_message(), error.exit_code)
+
+
+def _fail(args: Sequence[str], error: Exception, message: str, exit_status: int) -> NoReturn:
+    """With --json, a scheduler gets one object whatever happens. Drift's gate has printed its own."""
+    if "--json" in args and not hasattr(error, "drift"):
+        summary = getattr(error, "summary", None)
+        status = _STATUSES.get(exit_status, "interrupted")
+        result = {
+            "status": status,
+            "error": message,
+            "exit_status": exit_status,
+            **(summary.to_dict() if summary else {}),
+        }
+        print_message(json.dumps(result)) if ("-o", "-") in pairwise(args) else print_json(result)
+    sys.exit(exit_status)
+
+
+def _with_threads(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def limited(threads: int | None, **options: Any) -> None:
+        # The libraries read these when they load, which is after this.
+        os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(threads)) if threads else {})
+        command(**options)
+
+    option = typer.Option(
+        min=1, metavar="N", help="Compute on so many threads. Default: one for each core.", show_default=False
+    )
+    threads = inspect.Parameter(
+        "threads", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[int | None, option]
+    )
+    parameters = [*inspect.signature(command, eval_str=True).parameters.values(), threads]
+    limited.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    limited.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return limited

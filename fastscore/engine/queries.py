@@ -10,7 +10,7 @@ from fastscore.card import Card, CardLike, as_card
 from fastscore.card.absence import absence
 from fastscore.engine.computation import Computation, Workload
 from fastscore.engine.labels import numbered
-from fastscore.engine.polars.program import Watch, inline
+from fastscore.engine.polars.program import HIDDEN, Watch, inline
 from fastscore.engine.polars.translate import column, unsigned_zero
 from fastscore.engine.scorer import NO_EXTRAS, Extras, scorer
 from fastscore.engine.tally import Tally
@@ -123,6 +123,13 @@ def invalid_values(
         together = pl.concat_str([text.fill_null("null") for text in texts.values()] or [pl.lit("")], separator=", ")
         found = commonest(rows, ", ".join(usable), together).collect(engine="streaming")
     return found.sort("rows", "column", "value", descending=[True, False, False]).head(most)
+
+
+def first_rows(card: Card, item: str, kind: str, frame: pl.LazyFrame, most: int) -> list[int]:
+    """The numbers, from 1, of the first rows in which the item is `missing`, `invalid` or `other`."""
+    plan = next(each for each in plan_card(card, frame.collect_schema()).items if each.name == item)
+    numbered_rows = frame.with_row_index(f"{HIDDEN}row", 1).filter(inline(getattr(plan, kind)))
+    return numbered_rows.select(f"{HIDDEN}row").head(most).collect(engine="streaming").to_series().to_list()
 
 
 def kept_names(names: Collection[str], keep: Sequence[str] | None, outputs: Collection[str]) -> list[str]:

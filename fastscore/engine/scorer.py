@@ -31,6 +31,9 @@ class Extras(NamedTuple):
     reasons: int = 0
     prefix: str = ""
 
+    def name_of(self, output: str, card: Card, cards: int) -> str:
+        return self.prefix + (f"{card.name}_" if cards > 1 else "") + output
+
 
 NO_EXTRAS = Extras()
 
@@ -106,7 +109,7 @@ def _outputs(plans: Sequence[Plan], extras: Extras) -> dict[str, Node]:
     # Among several cards, `reasons` asks only those that give them.
     reasoned = [plan for plan in plans if plan.card.reasons] or plans
     named = [
-        (extras.prefix + (f"{plan.card.name}_" if len(plans) > 1 else "") + name, node)
+        (extras.name_of(name, plan.card, len(plans)), node)
         for plan in plans
         for name, node in plan.outputs(extras.points, extras.reasons if plan in reasoned else 0).items()
     ]

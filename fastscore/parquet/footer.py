@@ -1,7 +1,7 @@
 """A file's footer: its columns, their types, and where their chunks lie."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -112,9 +112,7 @@ def whole_footer(data: bytes, spec: Spec = FOOTER) -> tuple[Footer, Spec]:
 
 def ending(fields: Struct, key_values: Mapping[str, bytes], spec: Spec = FOOTER) -> bytes:
     """All that follows a file's last page."""
-    pairs = [Struct(key=key.encode(), value=value) for key, value in key_values.items()]
-    data = spec.write(fields.but(key_values=pairs or None))
-    return data + len(data).to_bytes(4, "little") + MAGIC
+    return _closed(spec.write(fields.but(key_values=_pairs(key_values) or None)))
 
 
 def without_rows(footer: bytes, key_values: Mapping[str, bytes]) -> bytes:
@@ -125,15 +123,27 @@ def without_rows(footer: bytes, key_values: Mapping[str, bytes]) -> bytes:
     return MAGIC + ending(model.fields.but(rows=0, row_groups=[]), {**model.key_values, **key_values}, spec)
 
 
-def add_key_values(path: Path, key_values: Mapping[str, bytes]) -> None:
+def edit_footer(path: Path, edit: Callable[[Struct], Struct]) -> None:
     with path.open("r+b") as file:
         file.seek(-8, os.SEEK_END)
         length = int.from_bytes(file.read(4), "little")
         start = file.seek(-8 - length, os.SEEK_END)
         footer, spec = whole_footer(file.read(length))
         file.seek(start)
-        file.write(ending(footer.fields, {**footer.key_values, **key_values}, spec))
+        file.write(_closed(spec.write(edit(footer.fields))))
         file.truncate()
+
+
+def add_key_values(path: Path, key_values: Mapping[str, bytes]) -> None:
+    edit_footer(path, lambda fields: fields.but(key_values=[*(fields.key_values or ()), *_pairs(key_values)]))
+
+
+def _pairs(key_values: Mapping[str, bytes]) -> list[Struct]:
+    return [Struct(key=key.encode(), value=value) for key, value in key_values.items()]
+
+
+def _closed(footer: bytes) -> bytes:
+    return footer + len(footer).to_bytes(4, "little") + MAGIC
 
 
 def span_of(chunk: Struct) -> tuple[int, int]:

@@ -34,6 +34,8 @@ def run_summary(summary: "Summary") -> RenderableType:
         parts.append(table(items[:_ITEMS_SHOWN], "Rows with a missing, invalid or other value, by item"))
     if len(items) > _ITEMS_SHOWN:
         parts.append(line(f"{len(items) - _ITEMS_SHOWN:,} more items have such rows; --json lists them all."))
+    if summary.rejected:
+        parts.append(line(f"{summary.rejected:,} unscored rows went to the table of rejects."))
     if summary.empty_keys:
         parts.append(line(f"{summary.empty_keys:,} rows have empty text for a key, and are in its null partition."))
     return Group(*parts)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from fastscore.sources.scanning import Scans as Scans
     from fastscore.sources.scanning import describe as describe
     from fastscore.sources.scanning import files_of as files_of
+    from fastscore.sources.scanning import is_filtered as is_filtered
+    from fastscore.sources.scanning import opened as opened
     from fastscore.sources.scanning import reading as reading
     from fastscore.sources.scanning import runs as runs
     from fastscore.sources.scanning import scan as scan
@@ -32,7 +34,7 @@ _NAMES = {
     "frames": ("Data", "as_lazy", "is_frame"),
     "listing": ("list_files",),
     "options": ("ReadOptions",),
-    "scanning": ("Scans", "describe", "files_of", "reading", "runs", "scan", "scan_files"),
+    "scanning": ("Scans", "describe", "files_of", "is_filtered", "opened", "reading", "runs", "scan", "scan_files"),
     "widening": ("widen", "widened"),
 }
 

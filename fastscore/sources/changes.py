@@ -16,7 +16,7 @@ class Watch:
         self._files = [file for file in files if file.size]  # frames and pipes have no size
         self._now = partial(_entry, read)
         # A table's file is stamped by the log, which would not notice a change to the file itself.
-        logged = [file for file in self._files if file.format.is_table]
+        logged = [file for file in self._files if file.format.version]
         self._before: dict[str, Entry | None] = {file.path: Entry(file.path, file.size, file.stamp) for file in files}
         self._before |= zip((file.path for file in logged), for_each(self._now, logged), strict=True)
 

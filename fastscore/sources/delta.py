@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import polars as pl
@@ -51,9 +51,9 @@ class DeltaFiles:
 
     schema: pl.Schema
     fields: Sequence[Mapping[str, Any]] = field(repr=False)  # as the log has them
+    version: tuple[str, int]
     mapping: str  # how a file names its columns: none, name or id
     deleted: pl.Series | None = None  # the rows that a deletion vector hides, if this is the format of one such file
-    is_table: ClassVar[bool] = True
 
     def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
         hidden = 0 if self.deleted is None else len(self.deleted)
@@ -111,8 +111,10 @@ def table_uri(path: str) -> str:
     return path if is_url(path) else Path(path).as_uri()
 
 
-def open_table(path: str, storage_options: StorageOptions) -> DeltaTable:
-    table: DeltaTable = library("deltalake", "delta").DeltaTable(table_uri(path), None, settings(path, storage_options))
+def open_table(path: str, storage_options: StorageOptions, version: int | None = None) -> DeltaTable:
+    table: DeltaTable = library("deltalake", "delta").DeltaTable(
+        table_uri(path), version, settings(path, storage_options)
+    )
     return table
 
 
@@ -144,7 +146,9 @@ def live_files(path: str, read: ReadOptions) -> list[SourceFile]:
         adds = pl.DataFrame(table.get_add_actions())
         if adds.is_empty():
             return [SourceFile(path, 0, "empty", Opened(pl.LazyFrame(schema=schema)), rows=0)]
-        format = DeltaFiles(schema, json.loads(table.schema().to_json())["fields"], column_mapping(table))
+        format = DeltaFiles(
+            schema, json.loads(table.schema().to_json())["fields"], (path, table.version()), column_mapping(table)
+        )
         deleted = _deleted_rows(path, table) if "deletionVectors" in features else {}
     values = [adds["partition"].struct.field(name).cast(pl.String) for name in columns]
     # A new column changes every file's rows, and so does one that is dropped and added again.

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
     import polars as pl
@@ -81,8 +81,9 @@ class Wanted:
 class Format(Protocol):
     """How files are read. Neighbours with equal formats and schemas may share a scan."""
 
-    is_table: ClassVar[bool]
-    """Whether a log lists the files, and gives their partition keys types."""
+    @property
+    def version(self) -> tuple[str, int] | None:
+        """The table whose log lists the files and gives their keys types, and its version. None for loose files."""
 
     def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
         """The same files, with as much as can be known without reading their rows."""
@@ -127,6 +128,10 @@ def rough_rows(files: Iterable[SourceFile]) -> int:
 
 def is_url(path: str) -> bool:
     return "://" in path
+
+
+def is_catalog_address(path: str) -> bool:
+    return path.startswith("iceberg://")
 
 
 def parent(path: str) -> str:

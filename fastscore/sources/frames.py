@@ -27,7 +27,7 @@ class Opened:
     """The format of rows that are a LazyFrame already."""
 
     rows: pl.LazyFrame
-    is_table: ClassVar[bool] = False
+    version: ClassVar[None] = None
 
     def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
         return files

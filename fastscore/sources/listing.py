@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from fastscore.errors import DataError, UsageError
 from fastscore.sources import hive, names
-from fastscore.sources.files import STDIN, Entry, FileSystem, Paths, SourceFile, is_url, parent
+from fastscore.sources.files import STDIN, Entry, FileSystem, Paths, SourceFile, is_catalog_address, is_url, parent
 from fastscore.sources.local import link_follower, starts_as_parquet
 from fastscore.sources.options import DEFAULTS, ReadOptions
 from fastscore.sources.parquet import Parquet
@@ -43,6 +43,10 @@ def list_files(paths: Paths, read: ReadOptions = DEFAULTS) -> list[SourceFile]:
 def _list(given: str, read: ReadOptions, plain: set[str]) -> list[SourceFile]:
     if given == STDIN:
         return [SourceFile(STDIN, 0, "", Text())]
+    if is_catalog_address(given) or given.endswith(".metadata.json"):
+        from fastscore.sources import iceberg
+
+        return iceberg.live_files(given if is_url(given) else _absolute(given), read)
     path = _absolute(given)
     system = system_of(path, read.get("storage_options"))
     if entry := system.file(path):
@@ -107,7 +111,7 @@ def _absolute(given: str) -> str:
     if is_url(given):
         return "/".join(split(given)).rstrip("/")
     # Links are not resolved, since it is a link's own name that may be a Hive key.
-    return os.path.abspath(os.path.expanduser(given))  # noqa: PTH100, PTH111
+    return os.path.abspath(os.path.expanduser(given)).replace(os.sep, "/")  # noqa: PTH100, PTH111
 
 
 def _fixed_part(system: FileSystem, pattern: str) -> str:

@@ -36,6 +36,7 @@ class LocalFiles:
     def glob(self, folder: str, pattern: str) -> list[Entry]:
         entries = []
         for match in glob.glob(pattern, root_dir=folder or "/", recursive=True):  # noqa: PTH207
+            match = match.replace(os.sep, "/")
             if not any(map(is_hidden, match.split("/"))):
                 path = f"{folder}/{match}".rstrip("/")
                 entries += self.walk(path) if self.is_folder(path) else [_entry(path, Path(path).stat())]
@@ -71,7 +72,7 @@ def link_follower() -> Callable[[str], str]:
     def followed(path: str) -> str:
         folder, _, name = path.rpartition("/")
         is_plain = folder and name not in ("", ".", "..") and not os.path.islink(path)  # noqa: PTH114
-        return f"{followed(folder).rstrip('/')}/{name}" if is_plain else os.path.realpath(path)
+        return f"{followed(folder).rstrip('/')}/{name}" if is_plain else os.path.realpath(path).replace(os.sep, "/")
 
     return followed
 
@@ -92,9 +93,9 @@ def _walk(folder: str, above: frozenset[tuple[int, int]]) -> Iterator[Entry]:
         children = [child for child in listing if not is_hidden(child.name)]
     for child in children:
         if child.is_dir():
-            yield from _walk(child.path, above | {identity})
+            yield from _walk(f"{folder}/{child.name}", above | {identity})
         else:
-            yield _entry(child.path, child.stat())
+            yield _entry(f"{folder}/{child.name}", child.stat())
 
 
 def _entry(path: str, status: os.stat_result) -> Entry:

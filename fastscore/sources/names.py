@@ -32,6 +32,10 @@ def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name) or name.endswith("_$folder$")
 
 
+def is_side_file(path: str) -> bool:
+    return _SIDE_FILE.fullmatch(_name(path)) is not None
+
+
 def is_marker(path: str) -> bool:
     """Whether this is a writer's marker, which a shell's `lake/*` passes along with the data."""
     return _MARKER.fullmatch(_name(path)) is not None
@@ -55,7 +59,7 @@ def is_parquet(path: str, format: str | None) -> bool:
 
 def data_files(place: str, entries: Sequence[Entry], format: str | None, head: Callable[[Entry], bytes]) -> list[Entry]:
     """The files of a folder or glob that hold rows, in the order of their paths. `head` reads the start of one."""
-    data = [entry for entry in entries if not _SIDE_FILE.fullmatch(_name(entry.path))]
+    data = [entry for entry in entries if not is_side_file(entry.path)]
     doubtful = [entry for entry in entries if _is_side_or_data(entry.path)]
     tables = [entry for entry in doubtful if not data or _is_table(entry.path, head(entry))]
     if others := sorted({*doubtful} - {*tables}):

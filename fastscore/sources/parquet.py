@@ -30,7 +30,7 @@ _LONGEST_GROUP = 1 << 30  # of one row group of narrow rows, which pyarrow takes
 
 @dataclass(frozen=True)
 class Parquet:
-    is_table: ClassVar[bool] = False
+    version: ClassVar[None] = None
 
     def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
         for file, outline in zip(files, outlines(files, read), strict=True):

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from fastscore.errors import DataError
 from fastscore.sources.files import Entry
-from fastscore.sources.names import is_hidden
-from fastscore.sources.stores import StorageOptions, split, store_errors, store_of
+from fastscore.sources.names import is_hidden, is_side_file
+from fastscore.sources.stores import StorageOptions, library, list_objects, split, store_errors, store_of
 
 _RANGE_BYTES = 4 << 20  # one connection is slow, so a long read takes several
 
@@ -29,11 +29,18 @@ class RemoteFiles:
                 found = self._store.head(key) if (key := split(path)[1]) else None
             except FileNotFoundError:
                 return None
+            except library("obstore", "cloud").exceptions.PermissionDeniedError:
+                if self.is_folder(path):  # a policy for lake/* denies all knowledge of an object named lake
+                    return None
+                raise
         return Entry(path, found["size"], found["e_tag"] or str(found["last_modified"])) if found else None
 
     def is_folder(self, path: str) -> bool:
         with store_errors(path, "listed", self._options):
-            return bool(next(iter(self._store.list(split(path)[1], chunk_size=1)), None))
+            try:
+                return bool(next(iter(self._store.list(split(path)[1], chunk_size=1)), None))
+            except library("obstore", "cloud").exceptions.InvalidPathError:  # so it holds at least that key
+                return True
 
     def holds(self, folder: str, name: str) -> bool:
         path = f"{folder}/{name}"
@@ -53,7 +60,7 @@ class RemoteFiles:
 
     def walk(self, folder: str) -> list[Entry]:
         with store_errors(folder, "listed", self._options):
-            objects = self._store.list(split(folder)[1], chunk_size=1000).collect()
+            objects = list_objects(folder, self._options)
         entries = []
         for found in objects:
             entry = Entry(
@@ -62,6 +69,10 @@ class RemoteFiles:
             parts = entry.path[len(folder) + 1 :].split("/")
             self._folders.update("/".join([folder, *parts[:depth]]) for depth in range(1, len(parts)))
             if parts != [""] and not any(map(is_hidden, parts)):
+                if "" in parts and not is_side_file(entry.path):
+                    raise DataError(
+                        f"{entry.path} has two slashes in a row, which no reader here can ask for. Rename it."
+                    )
                 entries.append(entry)
         self._walked.append(f"{folder}/")
         return [entry for entry in entries if not self._is_folder_object(entry)]
@@ -72,7 +83,7 @@ class RemoteFiles:
 
     def content(self, path: str) -> bytes:
         with store_errors(path, "read", self._options):
-            return bytes(self._store.get(split(path)[1]).bytes())
+            return bytes(store_of(path, self._options, patient=True).get(split(path)[1]).bytes())
 
     def open(self, path: str, size: int) -> AbstractContextManager["RemoteFile"]:
         return nullcontext(RemoteFile(path, size, self._options))

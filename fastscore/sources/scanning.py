@@ -87,9 +87,7 @@ def describe(files: Sequence[SourceFile], wanted: Wanted = Wanted(), read: ReadO
     ]
     if faults:
         raise DataError(listed(faults, _FILES_NAMED, "\n"))
-    if not (condition := read.get("where")):
-        return described
-    return [replace(file, rows=None) if where_of(condition).filters_rows(file) else file for file in described]
+    return [replace(file, rows=None) if is_filtered(file, read) else file for file in described]
 
 
 def runs(files: Iterable[SourceFile]) -> list[list[SourceFile]]:
@@ -105,11 +103,17 @@ def runs(files: Iterable[SourceFile]) -> list[list[SourceFile]]:
 
 def scan_files(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl.LazyFrame:
     """One of `runs` as a frame: the stored columns, then the Hive keys."""
-    read_too = _with_where(wanted, files[:1], read)
-    frame = files[0].format.scan(files, read_too, read)
-    if fault := absence(files[0].path, frame.collect_schema(), read_too.needed):
+    frame = opened(files, wanted, read)
+    return where_of(str(read["where"])).rows(frame, files[0]) if is_filtered(files[0], read) else frame
+
+
+def opened(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl.LazyFrame:
+    """The same before any row is filtered out."""
+    wanted = _with_where(wanted, files[:1], read)
+    frame = files[0].format.scan(files, wanted, read)
+    if fault := absence(files[0].path, frame.collect_schema(), wanted.needed):
         raise DataError(fault)
-    return frame if read_too is wanted else where_of(str(read["where"])).rows(frame, files[0])
+    return frame
 
 
 @contextmanager
@@ -138,10 +142,14 @@ def reading(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> I
             pool.shutdown(cancel_futures=True)
 
 
+def is_filtered(file: SourceFile, read: ReadOptions) -> bool:
+    """Whether `--where` passes only some of its rows."""
+    return bool(condition := read.get("where")) and where_of(str(condition)).filters_rows(file)
+
+
 def _with_where(wanted: Wanted, files: Sequence[SourceFile], read: ReadOptions) -> Wanted:
     """With the columns by which rows are filtered, if they are."""
-    where = where_of(condition) if (condition := read.get("where")) else None
-    return where.wanted(wanted) if where and any(map(where.filters_rows, files)) else wanted
+    return where_of(str(read["where"])).wanted(wanted) if any(is_filtered(file, read) for file in files) else wanted
 
 
 def _stored_names(file: SourceFile, columns: Collection[str] | None) -> Collection[str] | None:
@@ -170,7 +178,7 @@ def _alike(one: SourceFile, other: SourceFile) -> bool:
 
 def _whole_number_keys(files: Sequence[SourceFile], wanted: Wanted) -> list[str]:
     """The typed keys that lose no spelling as numbers: `year=2024`, but not `zone=05`."""
-    if not wanted.typed or any(file.format.is_table for file in files):
+    if not wanted.typed or any(file.format.version for file in files):
         return []
     keys = pl.DataFrame([dict(file.keys) for file in files], dict.fromkeys(files[0].key_names, pl.String))
     shared = set(keys.columns).intersection(*(file.key_names for file in files))

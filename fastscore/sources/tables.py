@@ -10,7 +10,7 @@ from fastscore.sources.files import Entry, FileSystem, parent
 
 DELTA_LOG = "_delta_log"
 STREAM_LOG = "_spark_metadata"
-DELTA, STREAM = "a Delta table", "the output of a Spark stream"
+DELTA, ICEBERG, STREAM = "a Delta table", "an Iceberg table", "the output of a Spark stream"
 _BATCH = re.compile(r"(\d+)(\.compact)?")
 
 
@@ -38,6 +38,11 @@ def committed(system: FileSystem, entries: Sequence[Entry], plain: set[str]) -> 
                 f"{folder} is a Delta table, whose files may hold deleted rows. "
                 "Name the table itself as the input, and choose partitions with --where."
             )
+        if kind == ICEBERG:
+            raise DataError(
+                f"{folder} is {kind}, whose files may hold deleted rows. "
+                "Name it as iceberg://CATALOG/NAMESPACE.TABLE, or by its current .metadata.json file."
+            )
         if kind != STREAM:
             raise DataError(
                 f"{folder} is {kind}, whose files may hold deleted rows, and fastscore does not read that format. "
@@ -53,7 +58,7 @@ def _kind_of(system: FileSystem, folder: str) -> str | None:
         if system.holds(folder, log):
             return kind
     names = system.names(f"{folder}/metadata") if system.holds(folder, "metadata") else []
-    return "an Iceberg table" if any(".metadata.json" in name for name in names) else None
+    return ICEBERG if any(".metadata.json" in name for name in names) else None
 
 
 def _streamed(system: FileSystem, log: str) -> set[str]:

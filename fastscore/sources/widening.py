@@ -42,17 +42,32 @@ def widened(name: str, found: pl.DataType | None, wanted: pl.DataType) -> pl.Exp
         return pl.lit(None, wanted).alias(name)
     column = pl.selectors.by_name(name).as_expr()
     if found != wanted and not found.is_float() and wanted.base_type() in _MAY_LOSE:
-        return column.map_batches(partial(_exactly, wanted), wanted, is_elementwise=True)
+        remedy = "Leave it out with --keep, or score the files apart"
+        return column.map_batches(
+            partial(_exactly, wanted, "to suit all the files", remedy), wanted, is_elementwise=True
+        )
     return column.cast(wanted)
 
 
-def _exactly(wanted: pl.DataType, values: pl.Series) -> pl.Series:
-    wide = values.cast(wanted, strict=False)
+def fitted(name: str, found: pl.DataType | None, wanted: pl.DataType, table: str) -> pl.Expr:
+    """The same for the type that a table has, which may be narrower."""
+    if found is None or found == wanted:
+        return widened(name, found, wanted)
+    cast = partial(_exactly, wanted, f"as {table} has it", "Mend the input, or change the table")
+    return pl.selectors.by_name(name).as_expr().map_batches(cast, wanted, is_elementwise=True)
+
+
+def _exactly(wanted: pl.DataType, why: str, remedy: str, values: pl.Series) -> pl.Series:
+    is_date_text = values.dtype == pl.String and wanted == pl.Date
+    wide = values.str.to_date("%F", strict=False) if is_date_text else values.cast(wanted, strict=False)
     if values.null_count() < len(values):
-        for value in values.filter(wide.cast(values.dtype, strict=False).ne_missing(values)).head(1):
+        back = wide.cast(values.dtype, strict=False)
+        if values.dtype == pl.String and wanted.is_float():  # 1.50 and 1.5 are one number
+            back = values.set(wide.is_null(), None)
+        for value in values.filter(back.ne_missing(values)).head(1):
             raise DataError(
-                f"The column {values.name!r} must be written as {wanted} to suit all the files, but that cannot hold "
-                f"its value {value} exactly. Leave it out with --keep, or score the files apart."
+                f"The column {values.name!r} must be written as {wanted} {why}, but that cannot hold "
+                f"its value {value} exactly. {remedy}."
             )
     return wide
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import fastscore as fs
-from tests.batch.lakes import CARD, OTHER_CARD, contents, expected, people, put, write_lake
+from tests.batch.lakes import CARD, OTHER_CARD, contents, expected, people, put, record_of, write_lake
 from tests.sources.s3 import SECRET, s3, s3_server  # noqa: F401
 
 deltalake = pytest.importorskip("deltalake")
@@ -260,3 +260,60 @@ def test_in_a_bucket(lake, s3, tmp_path):
     assert pl.read_delta(out, credential_provider=None, **access).sort("id")["score"].to_list() == SCORES
     fs.run(CARD, out, tmp_path / "again.parquet", keep=["id"], storage_options=s3.options)
     assert pl.read_parquet(tmp_path / "again.parquet")["score"].to_list() == SCORES
+
+
+def clean_up_the_log(out):
+    table = deltalake.DeltaTable(out)
+    for value in "abc":
+        table.alter.set_table_description(value)
+    table.create_checkpoint()
+    for commit in sorted((out / "_delta_log").glob("0*.json"))[:-1]:
+        commit.unlink()
+    deltalake.DeltaTable(out).vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
+
+
+def test_ownership_and_history_outlive_the_log(lake, out):
+    fs.run(CARD, lake, out, delta=True, incremental=True)
+    clean_up_the_log(out)
+    put(lake / "zone=z/a.parquet", people(40))
+    assert fs.run(CARD, lake, out, incremental=True).files_scored == 1
+    deltalake.write_deltalake(out, read(out).head(1).to_arrow(), mode="append")
+    clean_up_the_log(out)
+    with pytest.raises(fs.DataError, match="no longer holds"):
+        fs.run(CARD, lake, out, incremental=True)
+    with pytest.raises(fs.DataError, match="took"):
+        fs.run(CARD, lake / "zone=z", out, append=True)
+
+
+def test_statistics_and_typed_keys(tmp_path, out):
+    put(tmp_path / "in/year=2027/day=2027-01-02/zone=05/a.parquet", people(0).with_columns(x=float("nan")))
+    fs.run(CARD, tmp_path / "in", out, delta=True)
+    assert read(out).select("year", "day", "zone").dtypes == [pl.Int64, pl.Date, pl.String]
+    (file,) = pl.DataFrame(deltalake.DeltaTable(out).get_add_actions(flatten=True)).to_dicts()
+    assert [file[name] for name in ("min.id", "max.score", "null_count.age", "min.home", "max.x")] == [
+        0,
+        14,
+        1,
+        "own",
+        None,
+    ]
+
+
+@pytest.mark.parametrize("mode", ["incremental", "replace_partitions"])
+def test_the_change_data_feed_stays_readable(lake, out, mode):
+    fs.run(CARD, lake, out, delta=True, incremental=True)
+    deltalake.DeltaTable(out).alter.set_table_properties({"delta.enableChangeDataFeed": "true"})
+    put(lake / "zone=05/f0000.parquet", people(100))
+    fs.run(CARD, lake if mode == "incremental" else lake / "zone=05", out, **{mode: True})
+    changes = pl.DataFrame(deltalake.DeltaTable(out).load_cdf(starting_version=2).read_all())
+    net = changes.group_by("id", "zone").agg((2 * (pl.col("_change_type") == "insert").cast(int) - 1).sum()).sort("id")
+    assert [row for row in net.rows() if row[2]] == [
+        (id, "05", 1 if id > 9 else -1) for id in (*range(10), *range(100, 110))
+    ]
+
+
+def test_the_record_names_the_version_that_was_read(tmp_path):
+    for start in (0, 10):
+        deltalake.write_deltalake(tmp_path / "table", people(start).to_arrow(), mode="append")
+    fs.run(CARD, tmp_path / "table", tmp_path / "out")
+    assert record_of(tmp_path / "out")["input_versions"] == {str(tmp_path / "table"): 1}

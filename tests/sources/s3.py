@@ -22,6 +22,7 @@ class Server:
 
         logging.getLogger("werkzeug").setLevel(logging.ERROR)
         self.refuses = lambda method, path: False
+        self.intercept = None  # given a request and what would answer it, it may answer in its place
         self.requests = []
         self._app, self._turn = create_backend_app("s3"), threading.Lock()
         self.http = make_server("127.0.0.1", 0, self._answer, threaded=True)
@@ -30,6 +31,9 @@ class Server:
 
     def _answer(self, request, respond):
         method, path = request["REQUEST_METHOD"], f"{request['PATH_INFO']}?{request['QUERY_STRING']}"
+        if self.intercept and (answer := self.intercept(request, lambda: list(self._app(request, lambda *_: None)))):
+            respond(answer, [("Content-Length", "0")])
+            return []
         with self._turn:
             self.requests.append((method, path))
             if not self.refuses(method, path):
@@ -97,5 +101,6 @@ def s3(s3_server, monkeypatch, tmp_path):
     monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "aws-config"))
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "aws-credentials"))
     s3_server.refuses = lambda method, path: False
+    s3_server.intercept = None
     s3_server.requests.clear()
     return bucket

@@ -5,10 +5,9 @@ and once they are all there, by dropping the old ones. Whoever holds the lease n
 """
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from fastscore.batch import record
-from fastscore.batch.destinations import file_format
 from fastscore.batch.destinations.inventory import (
     SUCCESS,
     Inventory,
@@ -17,10 +16,13 @@ from fastscore.batch.destinations.inventory import (
     read_record,
     sidecar_name,
 )
+from fastscore.batch.destinations.partitions import Partitions
 from fastscore.batch.destinations.prefix import Copy, Prefix
 from fastscore.batch.destinations.protocol import Existing, Output, Survey
 from fastscore.batch.destinations.remote_staging import RemoteStaging
 from fastscore.batch.destinations.tagging import placement_of
+from fastscore.batch.layout import format_of_out
+from fastscore.batch.pieces import Partition
 from fastscore.batch.record import Record
 from fastscore.errors import UsageError
 from fastscore.parquet.footer import add_key_values
@@ -34,7 +36,7 @@ from fastscore.sources.tables import DELTA_LOG
 class Bucket(RemoteStaging):
     def __init__(self, out: str, storage_options: StorageOptions) -> None:
         super().__init__(out, storage_options)
-        self._format = file_format(self.out)
+        self._format = format_of_out(self.out)
         self._folder = self.parent / self.name
         self._home = Prefix(self.home, storage_options)
 
@@ -59,16 +61,16 @@ class Bucket(RemoteStaging):
         placement = placement_of(output, old, self._folder, self.work)
         marker = marker_name(output)
         try:
-            self._plan(drop=[copy.name for copy in placement.copies], marker=None, whole=bool(old))
+            self._plan(drop=[copy.name for copy in placement.copies], markers=[], whole=bool(old))
             self._folder.delete([SUCCESS])
             self._folder.copy_in(placement.copies)
             files = self._stored()
             parts = {name: files[stored] for name, stored in placement.stored.items()}
             text = output.record({name: entry.stamp for name, entry in parts.items()})
-            self._home.write("marker", marker_bytes(self._system, next(iter(parts.values())), text))
+            self._home.write("marker0", marker_bytes(self._system, next(iter(parts.values())), text))
             self.lease.renew()
             on_publish()
-            self._plan(drop=old - {*placement.stored.values(), marker}, marker=marker, whole=True)
+            self._plan(drop=old - {*placement.stored.values(), marker}, markers=[marker], whole=True)
         finally:
             self._settle()
 
@@ -79,8 +81,8 @@ class Bucket(RemoteStaging):
     def _stored(self) -> dict[str, Entry]:
         return {name: entry for name, entry in self._folder.entries().items() if not is_folder_object(name, entry.size)}
 
-    def _plan(self, drop: Iterable[str], marker: str | None, whole: bool) -> None:
-        self._home.write("journal", json.dumps({"drop": list(drop), "marker": marker, "whole": whole}).encode())
+    def _plan(self, drop: Iterable[str], markers: Sequence[str], whole: bool) -> None:
+        self._home.write("journal", json.dumps({"drop": list(drop), "markers": markers, "whole": whole}).encode())
 
     def _settle(self) -> None:
         """Carry out the journal. Every step may be repeated."""
@@ -88,13 +90,14 @@ class Bucket(RemoteStaging):
             return
         self.lease.renew()
         journal = json.loads(text)
-        if journal["marker"]:
-            self._folder.copy_in([Copy(self._home.key("marker"), journal["marker"], 0)])
+        markers = {f"marker{number}": name for number, name in enumerate(journal.get("markers", ()))}
+        markers |= {"marker": journal["marker"]} if journal.get("marker") else {}  # left by version 0.1
+        self._folder.copy_in([Copy(self._home.key(staged), name, 0) for staged, name in markers.items()])
         self._folder.delete(self._stored().keys() & set(journal["drop"]))
         if journal["whole"]:
             self._folder.write(SUCCESS, b"")
         self._home.delete(["journal"])
-        self._home.delete(["marker"])
+        self._home.delete(markers)
 
     def _existing_file(self) -> Existing | None:
         if not (found := self._system.file(self.out)):
@@ -116,3 +119,36 @@ class Bucket(RemoteStaging):
             add_key_values(local, {record.KEY: output.record().encode()})
             on_publish()
             self.parent.write(self.name, local)
+
+
+class SharedBucket(Bucket):
+    def existing(self) -> Existing | None:
+        self._settle()
+        files = self._stored()
+        if any(name.startswith(f"{DELTA_LOG}/") for name in files):
+            raise UsageError(f"{self.out} is a Delta table. Pass --delta to write to it, or choose another OUT.")
+        self._partitions = Partitions(
+            self.out, files, self._system, {"storage_options": dict(self.parent.options or {})}
+        )
+        self._was_whole = bool(files)
+        return self._partitions.existing
+
+    def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
+        return self._partitions.history(partitions)
+
+    def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
+        self.lease.renew()
+        output = self._partitions.placed(output)
+        placement, markers = placement_of(output, (), self._folder, self.work), list(self._partitions.markers(output))
+        try:
+            self._plan(drop=[copy.name for copy in placement.copies], markers=[], whole=self._was_whole)
+            self._folder.delete([SUCCESS])
+            self._folder.copy_in(placement.copies)
+            for number, (_, first, text) in enumerate(markers):
+                entry = Entry(f"{self.out}/{placement.stored[first]}", output.parts[first].size, "")
+                self._home.write(f"marker{number}", marker_bytes(self._system, entry, text))
+            self.lease.renew()
+            on_publish()
+            self._plan(drop=self._partitions.replaced(output), markers=[name for name, _, _ in markers], whole=True)
+        finally:
+            self._settle()

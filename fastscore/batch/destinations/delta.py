@@ -3,52 +3,65 @@
 from __future__ import annotations
 
 import json
+import os
+import posixpath
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote
 
 import polars as pl
 
-from fastscore.batch import record
 from fastscore.batch.destinations import delta_rules
+from fastscore.batch.destinations.delta_stats import statistics
 from fastscore.batch.destinations.delta_types import delta_schema, logged_schema
 from fastscore.batch.destinations.inventory import REDO, is_intact
+from fastscore.batch.destinations.ledger import Ledger, record_name
 from fastscore.batch.destinations.prefix import Prefix
 from fastscore.batch.destinations.protocol import Existing, Output, Survey
 from fastscore.batch.destinations.remote_staging import RemoteStaging
 from fastscore.batch.destinations.staging import Staging
 from fastscore.batch.destinations.tagging import Placement, placement_of, untagged
-from fastscore.batch.record import Record
+from fastscore.batch.pieces import Partition
+from fastscore.batch.record import KEY, Record
+from fastscore.batch.shape import Shape
 from fastscore.errors import DataError, UsageError
+from fastscore.parquet.footer import Footer, footer_bytes
 from fastscore.saving import flush
 from fastscore.sources.delta import column_mapping, delta_errors, open_table, table_uri, typed_key
 from fastscore.sources.files import is_url
 from fastscore.sources.hive import with_keys
 from fastscore.sources.names import is_folder_object
-from fastscore.sources.stores import StorageOptions, library, polars_access, settings
-from fastscore.sources.systems import system_of
+from fastscore.sources.stores import PARALLEL_REQUESTS, StorageOptions, library, polars_access, settings
+from fastscore.sources.systems import open_stored, system_of
 from fastscore.sources.tables import DELTA_LOG
 
 if TYPE_CHECKING:
     from deltalake import DeltaTable
 
 _JOURNAL = "delta-journal"
-_TAG_KEY = "fastscoreRun"
+_APPLICATION = "fastscore"  # its transaction's number is the latest run's id, and outlives the log's commits
+_ID_OFFSET = 2**63
 
 
 class Delta:
-    special_types = False
+    """A table that holds this job's rows and no others."""
 
-    def __init__(self, out: str, storage_options: StorageOptions) -> None:
+    special_types, fixed_shape = False, False
+    key_style: Literal["folder", "log", "column"] = "log"
+
+    def __init__(self, out: str, storage_options: StorageOptions, claim: str = "") -> None:
         library("deltalake", "delta")
-        self._staging = RemoteStaging(out, storage_options) if is_url(out) else Staging(Path(out))
+        self._staging = RemoteStaging(out, storage_options, claim) if is_url(out) else Staging(Path(out), claim)
         self._out, self._options = str(self._staging.out), storage_options
-        self._uri = table_uri(self._out)
         self._folder = Prefix(self._out, storage_options)
         self._home = Prefix(str(self._staging.home), storage_options)
-        self._live: dict[str, int | None] = {}  # the rows of each file of the latest version
+        self._table: DeltaTable | None = None
+        self._live: dict[str, dict[str, Any]] = {}  # the log's entry for each file of the latest version
         self._compacted: set[str] = set()  # those that others wrote from our parts
         self._incremental = False
 
@@ -61,116 +74,143 @@ class Delta:
 
     def existing(self) -> Existing | None:
         self._settle()
-        with delta_errors(self._out, "read", self._options):
-            self._table = self._latest()
-            if self._table is None:
-                sizes = self._folder.sizes()
-                if Path(self._out).is_file() or not all(is_folder_object(*found) for found in sizes.items()):
-                    raise UsageError(f"{self._out} exists and is no Delta table. Choose another OUT, or remove it.")
-                return None
-            found = Record.parse(_last_run(self._table).get(record.KEY))
-            adds = pl.DataFrame(self._table.get_add_actions())
-            self._live = dict(zip(map(unquote, adds["path"]), adds["num_records"], strict=True)) if len(adds) else {}
-        if found and column_mapping(self._table) != "none":
-            raise UsageError(f"{self._out} now has column mapping, which fastscore does not write. Choose another OUT.")
-        return Existing(found, foreign=found is None)
+        self._load()
+        if self._table is None:
+            sizes = {name: size for name, size in self._folder.sizes().items() if not self._may_be_a_rivals(name)}
+            if Path(self._out).is_file() or not all(is_folder_object(*found) for found in sizes.items()):
+                raise UsageError(f"{self._out} exists and is no Delta table. Choose another OUT, or remove it.")
+            return None
+        if column_mapping(self._table) != "none":
+            raise UsageError(f"{self._out} has column mapping, which fastscore does not write. Choose another OUT.")
+        return Existing(self._record, foreign=not self._is_ours, shape=self._shape())
+
+    def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
+        return iter(self._ledger if self._ledger.latest else filter(None, [self._record]))
 
     def survey(self, record: Record) -> Survey:
         self._incremental = True
         with delta_errors(self._out, "read", self._options):
-            for commit in self._changes_by_others():
-                raise DataError(
-                    f"The rows of {self._out} were changed by commit {commit['version']} "
-                    f"({commit.get('operation', 'of another writer')}), and --incremental would undo that. "
-                    f"Nothing was changed. Choose another OUT. {REDO}"
-                )
+            self._list_files()
+            commits = list(takewhile(lambda commit: KEY not in commit, self._opened.history()))
+            for commit in filter(self._changes_rows, commits):
+                raise self._changed_by_others(f"commit {commit['version']} ({commit.get('operation', 'unnamed')})")
         files, system = self._folder.entries(), system_of(self._out, self._options)
         ours = {untagged(name): name for name in self._live if untagged(name) in record.parts}
         intact = {name for name, stored in ours.items() if is_intact(system, files.get(stored), record, name)}
         merged, theirs = record.parts.keys() - ours.keys(), self._live.keys() - ours.values()
-        rows = sum(record.parts[name].rows for name in merged)
-        if theirs - files.keys() or sum(self._live[name] or 0 for name in theirs) != rows:
+        if self._rows_of(theirs) != sum(record.parts[name].rows for name in merged):
+            raise self._changed_by_others("a commit that its log no longer holds")
+        if theirs - files.keys():
             return Survey(intact)
         self._compacted = theirs
         return Survey(intact | merged, merged)
 
     def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
-        columns = delta_schema(pl.Schema({**output.schema, **output.keys}))
         with delta_errors(self._out, "written", self._options):
-            schema = logged_schema(columns, self._table, keep_others=self._incremental)
+            if self._table is not None:  # keys that were taken at the start may have expired
+                self._table = open_table(self._out, self._options, self._table.version())
+                self._list_files()
+            schema = logged_schema(self._columns(output), self._table, keep_others=self._incremental)
             if self._table is not None:
-                delta_rules.enforce(self._out, self._table, schema, self._staged_rows(output, columns))
+                delta_rules.enforce(self._out, self._table, schema, lambda: self._staged_rows(output))
                 if self._table.metadata().partition_columns != list(output.keys):
-                    self._repartition(output, columns, schema, on_publish)
+                    self._repartition(output, schema, on_publish)
                     return
+        with self._placed(output, on_publish) as placement:
+            self._transact(output, placement, schema)
+
+    @contextmanager
+    def _placed(self, output: Output, on_publish: Callable[[], None]) -> Iterator[Placement]:
+        """The parts lie in the table's folder for the commit, and go again unless it is made."""
         placement = placement_of(output, self._live, self._folder, Prefix(self.staging, self._options))
-        added = [copy.name for copy in placement.copies]
+        added, run_id = [copy.name for copy in placement.copies], output.facts["run_id"]
         try:
-            self._home.write(_JOURNAL, json.dumps({"tag": placement.tag, "added": added}).encode())
+            self._home.write(_JOURNAL, json.dumps({"run": run_id, "added": [*added, record_name(run_id)]}).encode())
             self._folder.copy_in(placement.copies)
             self._flush({"", *(str(folder) for name in added for folder in Path(name).parents)})
             self._about_to_commit(on_publish)
             with delta_errors(self._out, "written", self._options):
-                self._transact(output, placement, schema)
+                yield placement
                 self._flush_log()
         finally:
             self._settle()
 
     def _transact(self, output: Output, placement: Placement, schema: Any) -> None:
-        from deltalake.transaction import AddAction, RemoveAction, create_table_with_add_actions
+        from deltalake.transaction import RemoveAction
 
-        now, files = time.time_ns() // 1_000_000, self._folder.entries()
-        new = {stored: output.parts[name] for name, stored in placement.stored.items() if stored not in self._live}
-        adds = [
-            AddAction(name, part.size, _logged(part.partition), now, True, json.dumps({"numRecords": part.rows}))
-            for name, part in new.items()
-        ]
+        adds, files = self._adds(output, placement), self._folder.entries()
         staying = self._live.keys() & set(placement.stored.values())
         if len(placement.stored) < len(output.parts):
             staying |= self._compacted
-        rows = sum(part.rows for part in new.values()) + sum(self._live[name] or 0 for name in staying)
-        if rows != output.rows:
+        added = (part.rows for name, part in output.parts.items() if placement.stored.get(name) in adds)
+        if (rows := sum(added) + self._rows_of(staying)) != output.rows:
             raise DataError(f"{self._out} would hold {rows:,} rows, and not {output.rows:,}. Pass --overwrite, once.")
-        text = output.record({name: files[stored].stamp for name, stored in placement.stored.items()})
-        common: dict[str, Any] = {
-            "partition_by": list(output.keys),
-            "commit_properties": _properties(text, placement.tag),
-        }
+        stamps = {name: files[stored].stamp for name, stored in placement.stored.items()}
+        common = self._recorded(output, output.record(stamps, earlier=[]))
         if self._table is None:
-            access = settings(self._out, self._options)
-            create_table_with_add_actions(self._uri, schema, adds, storage_options=access, **common)
+            self._create(schema, adds.values(), common)
         elif not staying:
             delta_rules.allow_types(self._table, schema)
-            self._table.create_write_transaction([*adds], "overwrite", schema, **common)
+            self._table.create_write_transaction([*adds.values()], "overwrite", schema, **common)
         elif schema != self._table.schema():
             raise DataError(f"Others have changed the type of a column of {self._out}. Pass --overwrite, once.")
         else:
-            removes = [RemoveAction(name, True, now) for name in self._live.keys() - staying]
-            self._table.create_write_transaction([*adds, *removes], "append", schema, **common)
+            # The change data feed reads a removed file by its size and partition.
+            gone = {name: self._live[name] for name in self._live.keys() - staying}
+            removes = [RemoveAction(name, True, _now(), of["size_bytes"], of["partition"]) for name, of in gone.items()]
+            self._table.create_write_transaction([*adds.values(), *removes], "append", schema, **common)
+        self._folder.delete(map(record_name, self._ledger.run_ids))
 
-    def _repartition(self, output: Output, columns: pl.Schema, schema: Any, on_publish: Callable[[], None]) -> None:
+    def _adds(self, output: Output, placement: Placement) -> dict[str, Any]:
+        from deltalake.transaction import AddAction
+
+        def add(name: str) -> Any:
+            part, stored = output.parts[name], placement.stored[name]
+            with open_stored(f"{self._out}/{stored}", part.size, self._options) as file:
+                stats = statistics(Footer(footer_bytes(file)), output.schema, output.computed)
+            return AddAction(stored, part.size, _logged(part.partition), _now(), True, stats)
+
+        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+            new = [name for name, stored in placement.stored.items() if stored not in self._live]
+            return {action.path: action for action in pool.map(add, new)}
+
+    def _recorded(self, output: Output, text: str) -> dict[str, Any]:
+        """Store the record, and give what a commit needs. It is not retried, so it fails if another came first."""
+        from deltalake import CommitProperties, Transaction
+
+        name = record_name(run_id := output.facts["run_id"])
+        self._folder.write(name, text.encode())
+        self._flush([name, posixpath.dirname(name)])
+        number = Transaction(_APPLICATION, int(run_id, 16) - _ID_OFFSET)
+        properties = CommitProperties({KEY: text}, max_commit_retries=0, app_transactions=[number])
+        return {"partition_by": list(output.keys), "commit_properties": properties}
+
+    def _create(self, schema: Any, adds: Iterable[Any], common: Mapping[str, Any]) -> None:
+        from deltalake.transaction import create_table_with_add_actions
+
+        access = settings(self._out, self._options)
+        create_table_with_add_actions(table_uri(self._out), schema, list(adds), storage_options=access, **common)
+
+    def _repartition(self, output: Output, schema: Any, on_publish: Callable[[], None]) -> None:
         """Only deltalake's writer changes partition columns and keeps the table. Its files count as compacted."""
         import pyarrow as pa
         from deltalake import write_deltalake
 
-        assert self._table is not None
         arrow = pa.schema(schema.to_arrow())
-        rows = delta_rules.in_schema(self._staged_rows(output, columns), schema)
+        rows = delta_rules.in_schema(self._staged_rows(output), schema)
         batches = (batch for frame in rows.collect_batches() for batch in frame.to_arrow().cast(arrow).to_batches())
         self._about_to_commit(on_publish)
-        write_deltalake(
-            self._table,
-            pa.RecordBatchReader.from_batches(arrow, batches),
-            mode="overwrite",
-            schema_mode="overwrite",
-            partition_by=list(output.keys),
-            commit_properties=_properties(output.record(), ""),
-        )
-        self._flush(map(unquote, pl.DataFrame(self._table.get_add_actions())["path"]))
+        common = self._recorded(output, output.record(earlier=[]))
+        reader = pa.RecordBatchReader.from_batches(arrow, batches)
+        write_deltalake(self._opened, reader, mode="overwrite", schema_mode="overwrite", **common)
+        self._flush(map(unquote, pl.DataFrame(self._opened.get_add_actions())["path"]))
         self._flush_log()
 
-    def _staged_rows(self, output: Output, columns: pl.Schema) -> pl.LazyFrame:
-        access = polars_access(self.staging, self._options)
+    def _columns(self, output: Output) -> pl.Schema:
+        return delta_schema(pl.Schema({**output.schema, **output.keys}))
+
+    def _staged_rows(self, output: Output) -> pl.LazyFrame:
+        access, columns = polars_access(self.staging, self._options), self._columns(output)
         scans = [
             with_keys(
                 pl.scan_parquet(f"{self.staging}/{part.name}", glob=False, schema=output.schema, **access),
@@ -183,61 +223,91 @@ class Delta:
             return pl.LazyFrame(schema=columns)
         return pl.concat(scans).with_columns(typed_key(name, columns[name]) for name in output.keys)
 
-    def _changes_by_others(self) -> Iterator[dict[str, Any]]:
-        """The commits since our last that added or removed rows. A compaction marks its files as no change."""
+    def _load(self) -> None:
+        with delta_errors(self._out, "read", self._options):
+            is_table = system_of(self._out, self._options).names(f"{self._out}/{DELTA_LOG}")
+            self._table = open_table(self._out, self._options) if is_table else None
+            number = self._table.transaction_version(_APPLICATION) if self._table else None
+            self._ledger = Ledger(self._folder.read, [] if number is None else [f"{number + _ID_OFFSET:016x}"])
+            self._record = self._ledger.latest
+            if self._table and not self._record:  # version 0.1 kept it in the commit alone
+                self._record = Record.parse(next((each[KEY] for each in self._table.history() if KEY in each), None))
+
+    @property
+    def _opened(self) -> DeltaTable:
         assert self._table is not None
-        for commit in self._table.history():
-            if record.KEY in commit:
-                return
-            lines = (self._folder.read(f"{DELTA_LOG}/{commit['version']:020}.json") or b"").splitlines()
-            actions = (json.loads(line) for line in lines if line.strip())
-            if any(each[kind].get("dataChange", True) for each in actions for kind in each.keys() & {"add", "remove"}):
-                yield commit
+        return self._table
+
+    @property
+    def _is_ours(self) -> bool:
+        return self._table is None or bool(self._record and self._record.fields.get("made_the_table", True))
+
+    def _shape(self) -> Shape:
+        return Shape(self._out, pl.Schema(self._opened.schema()), tuple(self._opened.metadata().partition_columns))
+
+    def _may_be_a_rivals(self, name: str) -> bool:
+        """Whether another run may have put this here, for a first commit that it has yet to make."""
+        return name.startswith(posixpath.dirname(record_name(""))) or untagged(name) != name
+
+    def _list_files(self) -> None:
+        adds, keys = pl.DataFrame(self._opened.get_add_actions()), self._opened.metadata().partition_columns
+        if not adds.is_empty():
+            values = (
+                pl.struct(pl.col("partition").struct.field(key).cast(pl.String) for key in keys)
+                if keys
+                else pl.lit(None)
+            )
+            rows = adds.select("path", "size_bytes", "num_records", partition=values).to_dicts()
+            self._live = {unquote(each["path"]): each for each in rows}
+
+    def _rows_of(self, names: Iterable[str]) -> int:
+        return sum(self._live[name]["num_records"] or 0 for name in names)
+
+    def _changes_rows(self, commit: Mapping[str, Any]) -> bool:
+        """A compaction marks its files as no change."""
+        lines = (self._folder.read(f"{DELTA_LOG}/{commit['version']:020}.json") or b"").splitlines()
+        actions = (json.loads(line) for line in lines if line.strip())
+        return any(each[kind].get("dataChange", True) for each in actions for kind in each.keys() & {"add", "remove"})
+
+    def _changed_by_others(self, commit: str) -> DataError:
+        return DataError(
+            f"The rows of {self._out} were changed by {commit}, and --incremental would undo that. "
+            f"Nothing was changed. {REDO}"
+        )
 
     def _about_to_commit(self, on_publish: Callable[[], None]) -> None:
         if isinstance(self._staging, RemoteStaging):
             self._staging.lease.renew()
         on_publish()
 
-    def _flush(self, names: Any) -> None:
+    def _flush(self, names: Iterable[str]) -> None:
         for name in () if is_url(self._out) else names:
             flush(Path(self._out, name))
 
     def _flush_log(self) -> None:
         if isinstance(self._staging, Staging):
-            since = 0 if self._table is None else self._table.version()
-            logs = sorted(Path(self._out, DELTA_LOG).glob("[0-9]*"))
-            self._flush([*(log for log in logs if int(log.name[:20]) >= since), DELTA_LOG, ""])
+            since = f"{0 if self._table is None else max(self._table.version() - 1, 0):020}"
+            logs = (name for name in os.listdir(f"{self._out}/{DELTA_LOG}") if since <= name < ":")  # noqa: PTH208
+            self._flush([*(f"{DELTA_LOG}/{name}" for name in logs if "#" not in name), DELTA_LOG, ""])
             self._staging.flush_parents()
-
-    def _latest(self) -> DeltaTable | None:
-        return open_table(self._out, self._options) if (self._folder / DELTA_LOG).sizes() else None
 
     def _settle(self) -> None:
         """Remove the files of a transaction that was prepared but never committed."""
         if (text := self._home.read(_JOURNAL)) is None:
             return
         journal = json.loads(text)
-        with delta_errors(self._out, "read", self._options):
-            table = self._latest()
-            committed = table is not None and _last_run(table).get(_TAG_KEY) == journal["tag"]
-        if not committed:
-            self._folder.delete(self._folder.sizes().keys() & set(journal["added"]))
+        self._load()
+        if journal.get("run") not in self._ledger.run_ids:
+            if self._table is not None:
+                self._list_files()
+            self._folder.delete(set(journal["added"]) - self._live.keys())
         self._home.delete([_JOURNAL])
 
 
-def _properties(text: str, tag: str) -> Any:
-    """No retries: if anyone else has committed since the table was read, this run fails and changes nothing."""
-    from deltalake import CommitProperties
-
-    return CommitProperties({record.KEY: text, _TAG_KEY: tag}, max_commit_retries=0)
+def _now() -> int:
+    return time.time_ns() // 1_000_000
 
 
 def _logged(partition: Mapping[str, str | None]) -> dict[str, str | None]:
     """Delta's protocol reads an empty partition value as null, and readers agree only if it is written so."""
     return {name: value or None for name, value in partition.items()}
-
-
-def _last_run(table: DeltaTable) -> dict[str, Any]:
-    """The newest commit that fastscore made, or nothing."""
-    return next((commit for commit in table.history() if record.KEY in commit), {})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 _CONSTRAINT = "delta.constraints."
 
 
-def enforce(out: str, table: DeltaTable, schema: Schema, rows: pl.LazyFrame) -> None:
+def enforce(out: str, table: DeltaTable, schema: Schema, rows: Callable[[], pl.LazyFrame]) -> None:
     """Refuse new rows that break a constraint. As in Delta, a condition that is unknown is broken."""
     for rule, condition in _rules(table, schema):
         try:
-            broken = in_schema(rows, schema).filter(~pl.sql_expr(condition).fill_null(False)).select(pl.len())
+            broken = in_schema(rows(), schema).filter(~pl.sql_expr(condition).fill_null(False)).select(pl.len())
             count = broken.collect(engine="streaming").item()
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]

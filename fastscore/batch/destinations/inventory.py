@@ -7,6 +7,7 @@ the partitions. So a directory's record is in the marker: a Parquet file of no r
 import posixpath
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
 from fastscore.batch import record
 from fastscore.batch.destinations.protocol import Existing, Output, Survey
@@ -22,7 +23,7 @@ from fastscore.sources.tables import DELTA_LOG
 MARKER = "_fastscore.parquet"
 SUCCESS = "_SUCCESS"
 _FILES_NAMED = 3
-REDO = "Or make the same change in the input, and pass --overwrite in place of --incremental, once."
+REDO = "To write beside the work of others, use --replace-partitions or --append in place of --incremental."
 
 
 class Inventory:
@@ -43,7 +44,12 @@ class Inventory:
 
     @property
     def existing(self) -> Existing:
-        return Existing(self.record, foreign=bool(self.files) and self.record is None)
+        if self.record or not self.files:
+            return Existing(self.record)
+        records = list(filter(None, (read_record(self._system, self.files[name]) for name in self._run_markers())))
+        ours = {name for found in records for name in found.parts}
+        is_ours = records and all(untagged(name) in ours for name in self._strays())
+        return Existing(records[-1]) if is_ours else Existing(None, foreign=True)
 
     def survey(self, record: Record) -> Survey:
         if strays := list(self._strays()):
@@ -63,7 +69,11 @@ class Inventory:
                     "partition too. Nothing was changed. Move or remove that output."
                 )
         parts = self.record.parts if self.record else {}
-        return {name for name in self.files if untagged(name) in parts or name == self._marker} | {*self._strays()}
+        ours = {name for name in self.files if untagged(name) in parts or name == self._marker}
+        return ours | {*self._strays(), *self._run_markers()}
+
+    def _run_markers(self) -> list[str]:
+        return sorted(name for name in self.files if is_run_marker(name) and not name.startswith(tuple(self._nested)))
 
     def _strays(self) -> Iterator[str]:
         """Files that readers of the folder take for its rows, though no record lists them."""
@@ -98,6 +108,15 @@ def read_record(system: FileSystem, entry: Entry) -> Record | None:
     with suppress(MalformedError), system.open(entry.path, entry.size) as stored:
         return Record.parse(Footer(footer_bytes(stored), FOOTER_WITHOUT_CHUNKS).key_values.get(record.KEY))
     return None
+
+
+def run_marker_name(run_id: str) -> str:
+    """Of a run that wrote only some partitions."""
+    return f"_fastscore.{run_id}.parquet"
+
+
+def is_run_marker(name: str) -> bool:
+    return fnmatchcase(posixpath.basename(name), run_marker_name("*"))
 
 
 def marker_name(output: Output) -> str:

@@ -57,11 +57,18 @@ class Lease:
     def _write(self, condition: Any) -> None:
         # An ETag is a hash of the content, so each write must differ from the last.
         holder = {"host": socket.gethostname(), "process": os.getpid(), "nonce": os.urandom(8).hex()}
+        content = json.dumps(holder).encode()
         try:
-            written = self._home.store.put(self._key, json.dumps(holder).encode(), mode=condition)
+            self._version = _version_of(self._home.store.put(self._key, content, mode=condition))
         except (AlreadyExistsError, PreconditionError, FileNotFoundError):
+            # A write that took effect but was answered with an error is tried again, and then meets itself.
+            with suppress(FileNotFoundError):
+                held = self._home.store.get(self._key)
+                version = _version_of(held.meta)
+                if bytes(held.bytes()) == content:
+                    self._version = version
+                    return
             raise self._refusal() from None
-        self._version = _version_of(written)
 
     def _refusal(self) -> DataError:
         return DataError(
@@ -76,7 +83,7 @@ def _version_of(stored: Mapping[str, Any]) -> dict[str, str]:
 
 def _may_live(lock: bytes) -> bool:
     holder = json.loads(lock)
-    if holder["host"] != socket.gethostname():
+    if holder["host"] != socket.gethostname() or not hasattr(os, "getpgid"):
         return True
     try:
         os.getpgid(holder["process"])

@@ -1,17 +1,21 @@
 """A local directory, a local file and standard output. Each is published in one step."""
 
 import os
+import posixpath
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from fastscore.batch import record
 from fastscore.batch.destinations.inventory import Inventory, marker_bytes, marker_name, read_record, sidecar_name
+from fastscore.batch.destinations.partitions import Partitions
 from fastscore.batch.destinations.protocol import Existing, Output, Survey
 from fastscore.batch.destinations.staging import Staging
 from fastscore.batch.destinations.swap import swap
+from fastscore.batch.pieces import Partition
 from fastscore.batch.record import Record
 from fastscore.errors import UsageError
 from fastscore.parquet.footer import add_key_values
@@ -37,17 +41,12 @@ class Folder(Staging):
         new = self.home / "new"
         shutil.rmtree(new, ignore_errors=True)
         self._assemble(new, output)
-        if not self._replaces:
-            _flush_folders(new)
-            on_publish()
-            new.rename(self.out)
+        if self._replaces:
+            _publish(new, self.out, self._inventory.replaced(output), on_publish)
         else:
-            replaced = self._inventory.replaced(output)
-            _link_others(self.out, new, replaced)
             _flush_folders(new)
             on_publish()
-            swap(new, self.out)
-            _link_others(new, self.out, replaced)  # whatever came in the meantime
+            new.rename(self.out)  # which fails if another program has filled OUT meanwhile
         self.flush_parents()
 
     def _take_inventory(self) -> Inventory:
@@ -66,6 +65,44 @@ class Folder(Staging):
         marker = new / marker_name(output)
         marker.write_bytes(marker_bytes(LocalFiles(), entries[next(iter(output.parts))], text))
         flush(marker)
+
+
+class SharedFolder(Staging):
+    """The smallest folder that holds every changed partition is swapped, so the commit is one step here too."""
+
+    def existing(self) -> Existing | None:
+        if self.out.is_file():
+            raise UsageError(f"{self.out} is a file, but OUT is one only if it ends in .parquet, .csv or .xlsx.")
+        files = dict(_entries(str(self.out))) if self.out.exists() else {}
+        self._partitions = Partitions(self.out.as_posix(), files, LocalFiles(), {})
+        return self._partitions.existing
+
+    def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
+        return self._partitions.history(partitions)
+
+    def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
+        output, whole = self._partitions.placed(output), self.home / "new"
+        replaced = self._partitions.replaced(output)
+        if not (changed := [*output.parts, *replaced]):
+            return
+        shutil.rmtree(whole, ignore_errors=True)
+        root = Path(posixpath.commonpath([posixpath.dirname(name) for name in changed]))
+        while root.name and not (self.out / root.parent).exists():
+            root = root.parent
+        old, new = self.out / root, whole / root
+        new.mkdir(parents=True)
+        for name, part in output.parts.items():
+            (whole / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.work / part.name).rename(whole / name)
+        for name, first, text in self._partitions.markers(output):
+            part_entry = Entry(str(whole / first), output.parts[first].size, "")
+            (whole / name).write_bytes(marker_bytes(LocalFiles(), part_entry, text))
+            flush(whole / name)
+        _publish(new, old, {posixpath.relpath(name, root.as_posix()) for name in replaced}, on_publish)
+        flush(old.parent)
+        self.flush_parents()
+        with suppress(OSError):
+            old.rmdir()  # if it was cleared, and got no rows
 
 
 class File(Staging):
@@ -126,6 +163,19 @@ class StandardOutput(Staging):
     def close(self, *, keep_work: bool) -> None:
         super().close(keep_work=False)
         self._folder.cleanup()
+
+
+def _publish(new: Path, old: Path, replaced: Collection[str], on_publish: Callable[[], None]) -> None:
+    """Put the folder `new` in the place of `old`, with all that is there and is not `replaced`."""
+    if replaces := old.exists():
+        _link_others(old, new, replaced)
+    _flush_folders(new)
+    on_publish()
+    if replaces:
+        swap(new, old)
+        _link_others(new, old, replaced)  # whatever came in the meantime
+    else:
+        new.rename(old)
 
 
 def _entries(folder: str, prefix: str = "") -> Iterator[tuple[str, Entry]]:

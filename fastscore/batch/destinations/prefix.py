@@ -4,13 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
 from fastscore.sources.files import Entry, is_url
-from fastscore.sources.stores import PARALLEL_REQUESTS, StorageOptions, library, split, store_errors, store_of
+from fastscore.sources.stores import (
+    PARALLEL_REQUESTS,
+    StorageOptions,
+    library,
+    list_objects,
+    split,
+    store_errors,
+    store_of,
+)
 
 if TYPE_CHECKING:
     from obstore.store import ObjectStore
@@ -32,9 +40,11 @@ class Prefix:
 
     @property
     def store(self) -> ObjectStore:
-        """Asked for at each use, since temporary credentials can expire during a run."""
+        return self._store(patient=False)
+
+    def _store(self, *, patient: bool) -> ObjectStore:
         if is_url(self.url):
-            return store_of(self.url, self.options)
+            return store_of(self.url, self.options, patient=patient)
         library("obstore", "cloud")
         from obstore.store import LocalStore
 
@@ -54,7 +64,7 @@ class Prefix:
 
     def entries(self) -> dict[str, Entry]:
         with self.errors("listed"):
-            objects = self.store.list(self._key, chunk_size=1000).collect()
+            objects = list_objects(self.url, self.options) if is_url(self.url) else self.store.list(self._key).collect()
         start = len(self.key(""))
         named = ((found["path"][start:], found) for found in objects)
         return {name: Entry(f"{self.url}/{name}", found["size"], found["e_tag"] or "") for name, found in named if name}
@@ -69,16 +79,27 @@ class Prefix:
     def write(self, name: str, content: bytes | Path) -> None:
         """The object appears whole or not at all."""
         with self.errors("written"):
-            self.store.put(self.key(name), content)
+            self._store(patient=True).put(self.key(name), content)
 
     def delete(self, names: Iterable[str]) -> None:
-        if keys := [self.key(name) for name in names]:
-            with self.errors("cleared"):
-                self.store.delete(keys)
+        """An object may be absent already, which is an error on Azure, on GCS and on a disk."""
+
+        def delete_one(key: str) -> None:
+            with suppress(FileNotFoundError):
+                self.store.delete(key)
+
+        keys = [self.key(name) for name in names]
+        with self.errors("cleared"):
+            try:
+                if keys:
+                    self.store.delete(keys)
+            except FileNotFoundError:
+                with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+                    list(pool.map(delete_one, keys))
 
     def copy_in(self, copies: Sequence[Copy]) -> None:
         """The store does the copying, in parallel; a local copy is a hard link."""
-        store = self.store
+        store = self._store(patient=True)
         too_large = {copy for copy in copies if copy.size > LARGEST_COPY and is_url(self.url)}
         with self.errors("written"), ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
             list(pool.map(lambda copy: store.copy(copy.source, self.key(copy.name)), set(copies) - too_large))
@@ -92,5 +113,5 @@ class Prefix:
         with TemporaryDirectory(prefix="fastscore-") as folder:
             local = Path(folder, "copy")
             with self.errors("read"), local.open("wb") as file:
-                file.writelines(self.store.get(key).stream())
+                file.writelines(self._store(patient=True).get(key).stream())
             yield local

@@ -1,6 +1,6 @@
 """What a run asks of the place that it writes to."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -9,20 +9,22 @@ import polars as pl
 
 from fastscore.batch import record
 from fastscore.batch.layout import Storage
-from fastscore.batch.pieces import Part, Piece, with_parts
+from fastscore.batch.pieces import Part, Partition, Piece, with_parts
 from fastscore.batch.record import Fields, Record
+from fastscore.batch.shape import Shape
 
 
 @dataclass(frozen=True)
 class Output:
     """A finished run that has passed its gates."""
 
-    pieces: Sequence[Piece]  # in row order, with at least one part among them
+    pieces: Sequence[Piece]  # in row order; unless OUT is shared, with at least one part among them
     names: Mapping[str, str]  # each part's name under OUT, by its present one
     schema: pl.Schema  # of every part
     keys: Mapping[str, pl.DataType]  # the partition columns, outermost first
-    request: Fields
-    recipe: str
+    facts: Fields  # for the record
+    computed: Collection[str]  # the cards' columns
+    partitions: Collection[Partition] = ()  # those that --replace-partitions clears, whether or not they get rows
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -35,23 +37,28 @@ class Output:
         return {part.name for piece in self.pieces if piece.published for part in piece.parts}
 
     @property
+    def inputs(self) -> list[tuple[str, int]]:
+        return [(entry.path, entry.size) for piece in self.pieces for entry in piece.inputs]
+
+    @property
     def rows(self) -> int:
         return sum(piece.rows for piece in self.pieces)
 
-    def record(self, stamps: Mapping[str, str] = {}) -> str:
+    def record(self, stamps: Mapping[str, str] = {}, **more: object) -> str:
         """The record, given the stamp of each part by its new name."""
         pieces = [
             with_parts(piece, (part._replace(name=self.names[part.name]) for part in piece.parts))
             for piece in self.pieces
         ]
-        return record.write(self.request, self.recipe, pieces, stamps)
+        return record.write(self.facts | more, pieces, stamps)
 
 
 class Existing(NamedTuple):
     """What lies at OUT before the run."""
 
     record: Record | None
-    foreign: bool = False  # a directory or table that holds something, and that fastscore did not write
+    foreign: bool = False  # a directory or table that holds something, and that fastscore did not make
+    shape: Shape | None = None
 
 
 class Survey(NamedTuple):
@@ -62,7 +69,10 @@ class Survey(NamedTuple):
 
 
 class Destination(Storage, Protocol):
-    """Called in this order: open, existing, survey, resume or reset, note, staged, commit, close."""
+    """Called in this order: open, existing, survey or history, resume or reset, note, staged, commit, close."""
+
+    fixed_shape: bool
+    """Whether even a run that replaces every row must fit the table."""
 
     @property
     def staging(self) -> str:
@@ -76,6 +86,12 @@ class Destination(Storage, Protocol):
 
     def survey(self, record: Record) -> Survey:
         """Raises DataError if others have changed the rows."""
+
+    def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
+        """The records of the runs whose rows a shared OUT has taken, roughly from the latest back.
+
+        With `partitions`, those that wrote to none of them may be left out.
+        """
 
     def resume(self) -> list[str]:
         """The notes of earlier runs that never finished."""

@@ -1,13 +1,16 @@
 """A claimed, hidden prefix beside an OUT in a bucket, where a run does its work."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import Literal
 
 import polars as pl
 
 from fastscore.batch.destinations.prefix import Prefix
+from fastscore.batch.pieces import Partition
+from fastscore.batch.record import Record
 from fastscore.errors import DataError, UsageError
 from fastscore.sources.stores import PARALLEL_REQUESTS, StorageOptions, library, split
 
@@ -15,9 +18,10 @@ from fastscore.sources.stores import PARALLEL_REQUESTS, StorageOptions, library,
 class RemoteStaging:
     """The part of a destination that all remote ones share."""
 
-    special_types = True
+    special_types, fixed_shape = True, False
+    key_style: Literal["folder", "log", "column"] = "folder"
 
-    def __init__(self, out: str, storage_options: StorageOptions) -> None:
+    def __init__(self, out: str, storage_options: StorageOptions, claim: str = "") -> None:
         library("obstore", "cloud")
         from fastscore.batch.destinations.lease import Lease
 
@@ -28,7 +32,7 @@ class RemoteStaging:
         parent, _, self.name = self.out.rpartition("/")
         self.parent = Prefix(parent, storage_options)
         # Beside OUT, not inside it, where Polars and DuckDB would read it.
-        home = self.parent / f".{self.name}.fastscore"
+        home = self.parent / f".{self.name}{claim}.fastscore"
         self.home = home.url
         self.work, self._notes = home / "work", home / "notes"
         self.staging = self.work.url
@@ -38,6 +42,9 @@ class RemoteStaging:
     def open(self) -> None:
         self.lease.take()
         self._claimed = True
+
+    def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
+        return iter(())
 
     def storable(self, schema: pl.Schema) -> pl.Schema:
         return schema

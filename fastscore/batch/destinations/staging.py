@@ -1,16 +1,17 @@
 """A locked, hidden folder beside a local OUT, where a run does its work."""
 
-import fcntl
 import os
 import shutil
-from collections.abc import Mapping
+import sys
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import polars as pl
 
 from fastscore.batch.destinations.protocol import Survey
+from fastscore.batch.pieces import Partition
 from fastscore.batch.record import Record
 from fastscore.errors import DataError
 from fastscore.saving import flush
@@ -19,14 +20,16 @@ from fastscore.saving import flush
 class Staging:
     """The part of a destination that all local ones share."""
 
-    special_types = True
+    special_types, fixed_shape = True, False
+    key_style: Literal["folder", "log", "column"] = "folder"
 
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, claim: str = "") -> None:
+        """Runs with different claims on one OUT do not shut each other out."""
         self.given, self.out = out, Path(os.path.realpath(out))
         # Beside OUT, so that one rename publishes; not inside it, where Polars and DuckDB would read it.
-        self.home = self.out.parent / f".{self.out.name}.fastscore"
+        self.home = self.out.parent / f".{self.out.name}{claim}.fastscore"
         self.work = self.home / "work"
-        self.staging = str(self.work)
+        self.staging = self.work.as_posix()
         self._notes = self.work / "notes"
         self._new_parents = [folder for folder in self.out.parents if not folder.exists()]
         self._lock_path = self.home / "lock"
@@ -44,6 +47,9 @@ class Staging:
 
     def survey(self, record: Record) -> Survey:
         return Survey(())
+
+    def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
+        return iter(())
 
     def storable(self, schema: pl.Schema) -> pl.Schema:
         return schema
@@ -72,10 +78,12 @@ class Staging:
     def close(self, *, keep_work: bool) -> None:
         # A signal may have cut `open` short at any step.
         with suppress(OSError), self._lock or self._lock_path.open("ab") as lock:
-            if not self._holds(lock) or (self.work.exists() and (keep_work or not self._opened)):
+            if not (self._opened or self._holds(lock)) or (self.work.exists() and (keep_work or not self._opened)):
                 return
             for folder in self.home.glob("*/"):
                 shutil.rmtree(folder, ignore_errors=True)
+            if sys.platform == "win32":  # where an open file cannot be removed
+                lock.close()
             self._lock_path.unlink()
         for folder in (self.home, *self._new_parents):
             with suppress(OSError):
@@ -84,10 +92,10 @@ class Staging:
     def _holds(self, lock: BinaryIO) -> bool:
         """Take the lock if it is free. The kernel drops it when its process dies, so it is never stale."""
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _take(lock)
             # A run that was just ending may have removed the file that we locked.
             return os.path.samestat(os.fstat(lock.fileno()), self._lock_path.stat())
-        except (BlockingIOError, FileNotFoundError):
+        except (BlockingIOError, PermissionError, FileNotFoundError):
             return False
 
     def _shut_out_strangers(self) -> None:
@@ -99,3 +107,14 @@ class Staging:
         mode = home.st_mode & ~(0 if group else 0o070) & ~(0 if out.st_mode & 0o004 else 0o007)
         if mode != home.st_mode:
             self.home.chmod(mode)
+
+
+def _take(lock: BinaryIO) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

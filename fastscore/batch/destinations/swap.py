@@ -1,6 +1,7 @@
 """Swap two directories in one step, which Python's `os` cannot."""
 
 import ctypes
+import errno
 import os
 import sys
 from pathlib import Path
@@ -10,6 +11,8 @@ _SWAP = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 
 
 def swap(first: Path, second: Path) -> None:
+    if sys.platform == "win32":
+        raise OSError(errno.ENOTSUP, "Windows cannot swap two directories, so write to a new OUT")
     libc = ctypes.CDLL(None, use_errno=True)
     if sys.platform == "darwin":
         failed = libc.renamex_np(bytes(first), bytes(second), _SWAP)

@@ -5,16 +5,20 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Option
 
 from fastscore.cli.options import CardPath, Json, comma_list, reads_data
 from fastscore.cli.output import console, print_json, print_message, print_result
+from fastscore.errors import FastscoreError
 
-if TYPE_CHECKING:
-    from fastscore.batch import Summary
+
+class Interrupted(FastscoreError):
+    def __init__(self, exit_status: int) -> None:
+        super().__init__("Interrupted.")
+        self.exit_status = exit_status
 
 
 @reads_data
@@ -26,7 +30,10 @@ def command(
     out: Annotated[
         str,
         Option(
-            "--out", "-o", metavar="OUT", help="A directory, a .parquet, .csv or .xlsx file, or - for standard output."
+            "--out",
+            "-o",
+            metavar="OUT",
+            help="A directory, a .parquet, .csv or .xlsx file, a table, or - for standard output.",
         ),
     ],
     keep: Annotated[list[str] | None, Option(metavar="COL,...", help="Input columns to keep. Default: all.")] = None,
@@ -48,10 +55,20 @@ def command(
     partition_by: Annotated[
         list[str] | None, Option(metavar="COL,...", help="Partition OUT by these columns, not by the input's keys.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an existing OUT.")] = False,
+    replace_partitions: Annotated[
+        bool, Option("--replace-partitions", help="Replace the partitions that this run produces, and leave the rest.")
+    ] = False,
+    append: Annotated[bool, Option("--append", help="Add rows, unless OUT has taken these files before.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace all of an existing OUT.")] = False,
     incremental: Annotated[
         bool,
         Option("--incremental", help="Score only new and changed files, drop the rows of deleted ones, and resume."),
+    ] = False,
+    rejects: Annotated[
+        str | None, Option(metavar="PATH", help="Write unscored rows here, with all their columns, and not to OUT.")
+    ] = None,
+    stamp: Annotated[
+        bool, Option("--stamp", help="Add the card's hash, the run's id and the time as columns.")
     ] = False,
     delta: Annotated[bool, Option("--delta", help="Write OUT as a Delta table.")] = False,
     cluster: Annotated[
@@ -65,18 +82,13 @@ def command(
     Examples:
       fastscore run card.yaml lake/ -o scored/ --keep id
       fastscore run card.yaml lake/ -o nightly/ --incremental --json
+      fastscore run card.yaml lake/region=north -o by_region/ --replace-partitions --stamp
       fastscore run card.yaml applicants.csv -o scored.csv --points
     """
 
     from fastscore.batch import run
 
-    def print_summary(summary: "Summary") -> None:
-        if out == "-":  # standard output holds the rows
-            print_message(json.dumps(summary.to_dict()))
-        else:
-            print_json(summary)
-
-    with _stoppable(), _counts_of_a_stop(print_summary if as_json else None), _progress() as progress:
+    with _stoppable(), _progress() as progress:
         summary = run(
             card,
             data,
@@ -92,6 +104,10 @@ def command(
             partition_by=comma_list(partition_by),
             overwrite=overwrite,
             incremental=incremental,
+            replace_partitions=replace_partitions,
+            append=append,
+            rejects=rejects,
+            stamp=stamp,
             delta=delta,
             cluster=cluster,
             progress=progress if out != "-" else None,
@@ -99,23 +115,12 @@ def command(
             **read,
         )
     if as_json:
-        print_summary(summary)
+        result = {"status": "ok", **summary.to_dict()}
+        print_message(json.dumps(result)) if out == "-" else print_json(result)  # standard output may hold the rows
     else:
         from fastscore.report.run import run_summary
 
         (console(stderr=True).print if out == "-" else print_result)(run_summary(summary))
-
-
-@contextmanager
-def _counts_of_a_stop(show: Callable[["Summary"], None] | None) -> Iterator[None]:
-    from fastscore.batch.gates import RunStopped
-
-    try:
-        yield
-    except RunStopped as stop:
-        if show:
-            show(stop.summary)
-        raise
 
 
 @contextmanager
@@ -134,8 +139,7 @@ def _stoppable() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        print_message("Interrupted.")
-        raise typer.Exit(status) from None
+        raise Interrupted(status) from None
 
 
 def _ignore_signals() -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import polars as pl
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -130,7 +131,7 @@ class Construction:
             min_samples_leaf=min(_LEAF_ROWS, max(len(y) // 10, 1)),
             max_features="sqrt" if self.cohort.binary else 1 / 3,
             random_state=self.seed,
-            n_jobs=-1 if len(y) >= _ROWS_FOR_THREADS else 1,
+            n_jobs=pl.thread_pool_size() if len(y) >= _ROWS_FOR_THREADS else 1,
         )
         forest.fit(known, y, weights if np.ptp(weights) else None)
         # Threads would add up the trees in any order, and break ties differently from run to run.

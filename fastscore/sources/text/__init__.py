@@ -16,7 +16,7 @@ from fastscore.sources.systems import system_of
 class Text:
     """Nothing is known of such a file before it is read, so each has a scan of its own."""
 
-    is_table: ClassVar[bool] = False
+    version: ClassVar[None] = None
 
     def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
         return files
