@@ -55,13 +55,12 @@ class Layout:
         """The parts' columns that are not copied, then the keys as text. Sinks write an Enum as text."""
 
         def cast(name: str, dtype: pl.DataType) -> pl.Expr:
-            if found.get(name) == pl.Enum and dtype == pl.String:
+            own = found.get(name)
+            if own == pl.Enum and dtype == pl.String:
                 return column(name)
-            return (
-                fitted(name, found.get(name), dtype, self.shape.out)
-                if self.shape
-                else widened(name, found.get(name), dtype)
-            )
+            if self.shape or own == pl.String:  # a key that is given a type
+                return fitted(name, own, dtype)
+            return widened(name, own, dtype)
 
         derived = self.shape.derived if self.shape else {}
         keys = {name: dtype for name, dtype in self.keys.items() if with_keys and name not in derived}

@@ -28,10 +28,11 @@ class Meter:
         self._lock = Lock()
         self.left_out = 0
 
-    def count_left_out(self, is_written: pl.Series) -> pl.Series:
+    def written(self, is_written: pl.Expr, batch: pl.DataFrame) -> pl.DataFrame:
+        rows = batch.filter(is_written)
         with self._lock:
-            self.left_out += len(is_written) - int(is_written.sum())
-        return is_written
+            self.left_out += batch.height - rows.height
+        return rows
 
     def count(self, batch: pl.DataFrame, sums: Sums) -> None:
         first = 0 if self._unit.one_piece or batch.is_empty() else batch[ROW][0]

@@ -41,7 +41,7 @@ class Shape:
                     f"The column {name!r} is {wanted} in {self.out}, but this card makes it {dtype}. Put "
                     "`total: {round: 0}` in the card to keep the score whole, or use a table that has it as a float."
                 )
-            if not _may_fit(dtype, wanted):
+            if not (_may_fit(dtype, wanted) or (name in self.keys and wanted == pl.String)):
                 raise DataError(
                     f"The column {name!r} is {wanted} in {self.out}, and {dtype} here. Cast it in the input."
                 )

@@ -29,11 +29,12 @@ def score_unit(
     """Write the unit's rows to staging and count them, in one pass over its files."""
     job = job.without(layout.copied, unit.files[0]) if layout.copied else job
     lazy = job.scan(unit.files)
-    scored = job.scored(lazy if unit.one_piece else lazy.with_row_index(ROW), unit.files, [*job.partition_by, ROW])
+    keys = [*job.partition_by, *(name for name in layout.keys if name in layout.schema)]
+    scored = job.scored(lazy if unit.one_piece else lazy.with_row_index(ROW), unit.files, [*keys, ROW])
     meter = Meter(unit, nearly_done)
     rows = scored.rows(meter.count)
     if (is_written := job.is_written) is not None:
-        rows = rows.filter(is_written.map_batches(meter.count_left_out, pl.Boolean, is_elementwise=True))
+        rows = rows.map_batches(partial(meter.written, is_written), streamable=True)
     rows = layout.conform(rows, scored.schema, with_keys=bool(job.partition_by))
     sink = _suited(sink, job, layout, unit)
     with sources.reading(unit.files, job.wanted, job.read):

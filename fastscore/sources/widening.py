@@ -49,11 +49,11 @@ def widened(name: str, found: pl.DataType | None, wanted: pl.DataType) -> pl.Exp
     return column.cast(wanted)
 
 
-def fitted(name: str, found: pl.DataType | None, wanted: pl.DataType, table: str) -> pl.Expr:
+def fitted(name: str, found: pl.DataType | None, wanted: pl.DataType) -> pl.Expr:
     """The same for the type that a table has, which may be narrower."""
-    if found is None or found == wanted:
+    if found is None or wanted in (found, pl.String):
         return widened(name, found, wanted)
-    cast = partial(_exactly, wanted, f"as {table} has it", "Mend the input, or change the table")
+    cast = partial(_exactly, wanted, "to fit OUT", "Mend the input, or change the table")
     return pl.selectors.by_name(name).as_expr().map_batches(cast, wanted, is_elementwise=True)
 
 

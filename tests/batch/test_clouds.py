@@ -127,6 +127,11 @@ def test_keys_that_expire_during_a_run_are_renewed(s3, tmp_path, monkeypatch, na
         )
 
     s3.server.intercept = is_expired
-    expire = lambda done, _: done and current.write_text("SECOND")  # noqa: E731
+
+    def expire(done, _):
+        if done:
+            current.write_text("SECOND")
+            time.sleep(1.1)  # the clients ask again no sooner
+
     fs.run(OTHER_CARD, f"{s3.url}/lake", f"{s3.url}/{name}", storage_options=options, overwrite=True, progress=expire)
     assert pl.read_parquet(f"{s3.url}/lake/a.parquet", **access).height == 10

@@ -217,7 +217,7 @@ def test_what_others_wrote_is_never_replaced(lake, out, tmp_path):
     put(tmp_path / "plain" / "a.parquet", people(0))
     before = contents(tmp_path)
     for place in (out, tmp_path / "plain"):
-        with pytest.raises(fs.UsageError, match="Choose another OUT"):
+        with pytest.raises(fs.UsageError, match="hoose another OUT"):
             fs.run(CARD, lake, place, delta=True, overwrite=True)
     assert contents(tmp_path) == before
 

@@ -64,7 +64,7 @@ def test_rows_that_a_delete_file_names_are_gone(table, out, tmp_path, monkeypatc
     monkeypatch.setattr(ManifestWriterV2, "content", lambda _: ManifestContent.DELETES)
     with table.transaction() as transaction, transaction.update_snapshot().fast_append() as snapshot:
         snapshot.append_data_file(deletes)
-    assert fs.run(CARD, ADDRESS, out, incremental=True).files_scored == 1
+    assert fs.run(CARD, ADDRESS, out, incremental=True).rows == 18
     assert read(out)["id"].sort().to_list() == [id for id in range(20) if id not in (0, 6)]
 
 

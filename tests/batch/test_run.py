@@ -176,7 +176,9 @@ def test_an_out_that_is_a_link_stays_one(small_lake, tmp_path, out):
 )
 def test_lost_rows_stop_the_run(small_lake, out, monkeypatch, keep, rows, message):
     conform = Layout.conform
-    monkeypatch.setattr(Layout, "conform", lambda *given: pl.concat([conform(*given).collect()] * 2).head(rows).lazy())
+    monkeypatch.setattr(
+        Layout, "conform", lambda *given, **more: pl.concat([conform(*given, **more).collect()] * 2).head(rows).lazy()
+    )
     with pytest.raises(fs.DataError, match=message):
         fs.run(CARD, small_lake / "zone=05/f0000.parquet", out, keep=keep)
     assert not out.exists()
@@ -188,7 +190,7 @@ def test_lost_rows_stop_the_run(small_lake, out, monkeypatch, keep, rows, messag
         ("out", {"overwrite": True, "incremental": True}, "exclude each other"),
         ("out.csv", {"incremental": True}, "needs a directory"),
         ("out.parquet", {"partition_by": ["home"]}, "needs a directory"),
-        ("out", {"partition_by": ["nowhere"]}, "--partition-by nowhere"),
+        ("out", {"partition_by": ["nowhere"]}, "partitioned by nowhere"),
         ("out", {"max_invalid": 5}, "from 0 to 1"),
         ("out", {"max_missing": float("nan")}, "from 0 to 1"),
     ],

@@ -135,7 +135,9 @@ def test_rejects_follow_their_day(table, lake, request):
     put(lake / "day=2027-01-02/a.parquet", people(10).fill_null(40))
     fs.run(CARD, lake / "day=2027-01-02", table.out, **options)
     assert rejects.read()["id"].to_list() == [3, 24]
-    assert table.read()["id"].to_list() == [id for id in range(30) if id not in (3, 24)]
+    assert table.read().select("id", pl.col("day").dt.day()).rows() == [
+        (id, 1 + id // 10) for id in range(30) if id not in (3, 24)
+    ]
 
 
 @pytest.mark.parametrize("exists", [True, False])
@@ -162,3 +164,15 @@ def test_a_table_without_partitions_has_none_to_replace(table):
     for start in (0, 10):
         fs.run(CARD, people(start), table.out, append=True)
     assert table.read()["score"].to_list() == expected(people(0, 20))
+
+
+@pytest.mark.parametrize("cells", [[("a", 1), ("b", 2)], [("a", 1), ("a", 2)], [(None, 1)], [("a b/%", 2), (None, 1)]])
+def test_only_the_pairs_of_keys_that_a_run_produces_are_replaced(table, cells):
+    def rows(start, cells):
+        return people(start, len(cells)).hstack(pl.DataFrame(cells, {"k": pl.String, "n": pl.Int64}, orient="row"))
+
+    grid = [(k, n) for k in ("a", "b", None, "a b/%") for n in (1, 2)]
+    fs.run(CARD, rows(0, grid), table.out, partition_by=["k", "n"])
+    fs.run(CARD, rows(100, cells), table.out, replace_partitions=True)
+    staying = [(id, *cell) for id, cell in enumerate(grid) if cell not in cells]
+    assert table.read().select("id", "k", "n").rows() == staying + [(id, *cell) for id, cell in enumerate(cells, 100)]

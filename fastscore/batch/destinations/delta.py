@@ -116,11 +116,11 @@ class Delta:
                 if self._table.metadata().partition_columns != list(output.keys):
                     self._repartition(output, schema, on_publish)
                     return
-        with self._placed(output, on_publish) as placement:
-            self._transact(output, placement, schema)
+        with self._placed(output) as placement:
+            self._transact(output, placement, schema, on_publish)
 
     @contextmanager
-    def _placed(self, output: Output, on_publish: Callable[[], None]) -> Iterator[Placement]:
+    def _placed(self, output: Output) -> Iterator[Placement]:
         """The parts lie in the table's folder for the commit, and go again unless it is made."""
         placement = placement_of(output, self._live, self._folder, Prefix(self.staging, self._options))
         added, run_id = [copy.name for copy in placement.copies], output.facts["run_id"]
@@ -128,16 +128,13 @@ class Delta:
             self._home.write(_JOURNAL, json.dumps({"run": run_id, "added": [*added, record_name(run_id)]}).encode())
             self._folder.copy_in(placement.copies)
             self._flush({"", *(str(folder) for name in added for folder in Path(name).parents)})
-            self._about_to_commit(on_publish)
             with delta_errors(self._out, "written", self._options):
                 yield placement
                 self._flush_log()
         finally:
             self._settle()
 
-    def _transact(self, output: Output, placement: Placement, schema: Any) -> None:
-        from deltalake.transaction import RemoveAction
-
+    def _transact(self, output: Output, placement: Placement, schema: Any, on_publish: Callable[[], None]) -> None:
         adds, files = self._adds(output, placement), self._folder.entries()
         staying = self._live.keys() & set(placement.stored.values())
         if len(placement.stored) < len(output.parts):
@@ -146,7 +143,7 @@ class Delta:
         if (rows := sum(added) + self._rows_of(staying)) != output.rows:
             raise DataError(f"{self._out} would hold {rows:,} rows, and not {output.rows:,}. Pass --overwrite, once.")
         stamps = {name: files[stored].stamp for name, stored in placement.stored.items()}
-        common = self._recorded(output, output.record(stamps, earlier=[]))
+        common = self._recorded(output, output.record(stamps, earlier=[]), on_publish)
         if self._table is None:
             self._create(schema, adds.values(), common)
         elif not staying:
@@ -155,9 +152,7 @@ class Delta:
         elif schema != self._table.schema():
             raise DataError(f"Others have changed the type of a column of {self._out}. Pass --overwrite, once.")
         else:
-            # The change data feed reads a removed file by its size and partition.
-            gone = {name: self._live[name] for name in self._live.keys() - staying}
-            removes = [RemoveAction(name, True, _now(), of["size_bytes"], of["partition"]) for name, of in gone.items()]
+            removes = self._removes(self._live.keys() - staying)
             self._table.create_write_transaction([*adds.values(), *removes], "append", schema, **common)
         self._folder.delete(map(record_name, self._ledger.run_ids))
 
@@ -174,13 +169,23 @@ class Delta:
             new = [name for name, stored in placement.stored.items() if stored not in self._live]
             return {action.path: action for action in pool.map(add, new)}
 
-    def _recorded(self, output: Output, text: str) -> dict[str, Any]:
+    def _removes(self, names: Iterable[str]) -> list[Any]:
+        """The change data feed reads a removed file by its size and partition."""
+        from deltalake.transaction import RemoveAction
+
+        gone = {name: self._live[name] for name in names}
+        return [RemoveAction(name, True, _now(), of["size_bytes"], of["partition"]) for name, of in gone.items()]
+
+    def _recorded(self, output: Output, text: str, on_publish: Callable[[], None]) -> dict[str, Any]:
         """Store the record, and give what a commit needs. It is not retried, so it fails if another came first."""
         from deltalake import CommitProperties, Transaction
 
         name = record_name(run_id := output.facts["run_id"])
         self._folder.write(name, text.encode())
-        self._flush([name, posixpath.dirname(name)])
+        self._flush([name, posixpath.dirname(name), ""])
+        if isinstance(self._staging, RemoteStaging):
+            self._staging.lease.renew()
+        on_publish()
         number = Transaction(_APPLICATION, int(run_id, 16) - _ID_OFFSET)
         properties = CommitProperties({KEY: text}, max_commit_retries=0, app_transactions=[number])
         return {"partition_by": list(output.keys), "commit_properties": properties}
@@ -199,8 +204,7 @@ class Delta:
         arrow = pa.schema(schema.to_arrow())
         rows = delta_rules.in_schema(self._staged_rows(output), schema)
         batches = (batch for frame in rows.collect_batches() for batch in frame.to_arrow().cast(arrow).to_batches())
-        self._about_to_commit(on_publish)
-        common = self._recorded(output, output.record(earlier=[]))
+        common = self._recorded(output, output.record(earlier=[]), on_publish)
         reader = pa.RecordBatchReader.from_batches(arrow, batches)
         write_deltalake(self._opened, reader, mode="overwrite", schema_mode="overwrite", **common)
         self._flush(map(unquote, pl.DataFrame(self._opened.get_add_actions())["path"]))
@@ -251,6 +255,7 @@ class Delta:
 
     def _list_files(self) -> None:
         adds, keys = pl.DataFrame(self._opened.get_add_actions()), self._opened.metadata().partition_columns
+        self._live = {}
         if not adds.is_empty():
             values = (
                 pl.struct(pl.col("partition").struct.field(key).cast(pl.String) for key in keys)
@@ -274,11 +279,6 @@ class Delta:
             f"The rows of {self._out} were changed by {commit}, and --incremental would undo that. "
             f"Nothing was changed. {REDO}"
         )
-
-    def _about_to_commit(self, on_publish: Callable[[], None]) -> None:
-        if isinstance(self._staging, RemoteStaging):
-            self._staging.lease.renew()
-        on_publish()
 
     def _flush(self, names: Iterable[str]) -> None:
         for name in () if is_url(self._out) else names:

@@ -1,5 +1,6 @@
 """A Delta table that others write to as well, perhaps at the same time."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,7 @@ from fastscore.batch.destinations.delta import Delta
 from fastscore.batch.destinations.delta_types import logged_schema
 from fastscore.batch.destinations.protocol import Output
 from fastscore.batch.destinations.rivals import attempts, refuse_other_shape
+from fastscore.errors import DataError
 from fastscore.sources.delta import delta_errors
 
 
@@ -20,12 +22,12 @@ class SharedDelta(Delta):
         self._load()
         with delta_errors(self._out, "written", self._options):
             self._check(output)
-        with self._placed(output, on_publish) as placement:
+        with self._placed(output) as placement:
             adds = list(self._adds(output, placement).values())
             for is_last in attempts():
                 seen = self._table and self._table.version()
                 try:
-                    self._commit_once(output, adds)
+                    self._commit_once(output, adds, on_publish)
                     return
                 except (CommitFailedError, DeltaError):
                     self._load()
@@ -42,14 +44,37 @@ class SharedDelta(Delta):
                 history.refuse_taken(self._out, self.history(), output.facts, output.inputs)
             delta_rules.enforce(self._out, self._table, self._table.schema(), lambda: self._staged_rows(output))
 
-    def _commit_once(self, output: Output, adds: list[Any]) -> None:
-        common = self._recorded(output, output.record(earlier=self._ledger.run_ids, made_the_table=self._is_ours))
+    def _commit_once(self, output: Output, adds: list[Any], on_publish: Callable[[], None]) -> None:
+        text = output.record(earlier=self._ledger.run_ids, made_the_table=self._is_ours)
+        common = self._recorded(output, text, on_publish)
         if self._table is None:
             self._create(logged_schema(self._columns(output), None, keep_others=False), adds, common)
-            return
-        # deltalake then removes the files itself, with their deletion vectors. To it, empty text is null.
-        filters = [[(name, "=", value or "") for name, value in partition] for partition in output.partitions]
-        mode = "overwrite" if filters else "append"
-        self._table.create_write_transaction(
-            adds, mode, self._table.schema(), partition_filters=filters or None, **common
-        )
+        elif filters := _filters(output):  # deltalake then removes the files itself, with their deletion vectors
+            self._table.create_write_transaction(
+                adds, "overwrite", self._table.schema(), partition_filters=filters, **common
+            )
+        else:
+            self._table.create_write_transaction(
+                [*adds, *self._cleared(output)], "append", self._table.schema(), **common
+            )
+
+    def _cleared(self, output: Output) -> list[Any]:
+        if not output.partitions:
+            return []
+        if "deletionVectors" in (self._opened.protocol().reader_features or ()):
+            raise DataError(
+                f"{self._out} has deletion vectors, so one run can replace only partitions that a list of values for "
+                "each key picks out. Nothing was published. Split the run with --where."
+            )
+        self._list_files()
+        wanted = {tuple(value or None for _, value in partition) for partition in output.partitions}
+        return self._removes(name for name, file in self._live.items() if tuple(file["partition"].values()) in wanted)
+
+
+def _filters(output: Output) -> list[tuple[str, str, Any]] | None:
+    """A test of each key, if together they pick out just the run's partitions. To deltalake, empty text is null."""
+    values = {key: {dict(partition)[key] or "" for partition in output.partitions} for key in output.keys}
+    is_grid = output.partitions and math.prod(map(len, values.values())) == len(output.partitions)
+    if not is_grid or any("" in some and len(some) > 1 for some in values.values()):
+        return None
+    return [(key, "in", list(some)) if len(some) > 1 else (key, "=", min(some)) for key, some in values.items()]
