@@ -1,4 +1,4 @@
-"""Other cards and files than the reference job's, each beside plain Polars and DuckDB. Read it with -s."""
+"""Other cards and files than the reference job's, each beside plain Polars. Read it with -s."""
 
 from functools import partial
 
@@ -85,11 +85,9 @@ def test_shape(shape, tmp_path):
     lake, out = tmp_path / "lake", tmp_path / "scores.parquet"
     lake.mkdir()
     write(lake)
-    ways = {
-        name: partial(TOOLS[name], cards, lake, out, keep) for name in ("fastscore", "no loops", "polars", "duckdb")
-    }
+    ways = {name: partial(TOOLS[name], cards, lake, out, keep) for name in ("fastscore", "no loops", "polars")}
     floor = {"decode": (partial(decode, cards, lake, ["id"]), None)}
     print(f"\n\n{shape}", end="")
     race(
-        {name: (work, out) for name, work in ways.items()} | floor, 51 if shape == "100 rows" else 7, cards, lake, keep
+        {name: (work, out) for name, work in ways.items()} | floor, 51 if shape == "100 rows" else 5, cards, lake, keep
     )

@@ -59,6 +59,11 @@ class Record:
     def mode(self) -> str:
         return str(self.fields.get("mode", "create"))
 
+    def is_of_the_same_rows(self, request: Fields) -> bool:
+        """Whether the request would score all of this output's rows again."""
+        old, new = ((of["input"], of["options"].get("where")) for of in (self.fields, request))
+        return old == new and self.mode not in SHARING
+
     def difference(self, request: Fields, *, of_cards: bool = True) -> str | None:
         """How the request differs from the one that made this output."""
         old = self.fields
@@ -84,9 +89,14 @@ def request_of(job: Job, inputs: Sequence[str]) -> Fields:
     request = {
         "cards": [{"name": card.name, "hash": card.rules_hash} for card in job.cards],
         "options": {**options, **read},
-        "input": [resolved(path) for path in inputs],
+        "input": [_lasting_name(resolved(path)) for path in inputs],
     }
     return dict(json.loads(json.dumps(request)))  # tuples become lists, as in a record read back
+
+
+def _lasting_name(path: str) -> str:
+    """Each snapshot of an Iceberg table has another metadata file."""
+    return posixpath.dirname(path) if path.endswith(".metadata.json") else path
 
 
 def recipe_of(request: Fields, layout: Layout) -> str:

@@ -180,7 +180,7 @@ def _admitted(out: str, existing: Existing | None, request: record.Fields, mode:
             f"{out} exists, and holds no rejects of this INPUT. Give --rejects another name, or a directory."
         )
     if mode == "create":
-        is_redo = previous is not None and previous.mode not in SHARING and previous.fields["input"] == request["input"]
+        is_redo = previous is not None and previous.is_of_the_same_rows(request)
         redo = "--incremental to bring it up to date, or --overwrite to replace it"
         raise UsageError(
             f"{out} exists. Pass {'--overwrite to replace it' if is_file else redo if is_redo else sharing}."
@@ -188,8 +188,7 @@ def _admitted(out: str, existing: Existing | None, request: record.Fields, mode:
     if previous and previous.fields["format"] != record.FORMAT:
         raise UsageError(f"{out} was written by a later version of fastscore. Upgrade, or choose another OUT.")
     if previous and mode == "incremental" and (difference := previous.difference(request)):
-        is_other = previous.mode in SHARING or previous.fields["input"] != request["input"] or "--where" in difference
-        remedy = sharing if is_other else "--overwrite in its place, once"
+        remedy = "--overwrite in its place, once" if previous.is_of_the_same_rows(request) else sharing
         raise UsageError(f"--incremental cannot update {out}: {difference}. Pass {remedy}.")
     return existing
 

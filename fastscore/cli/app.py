@@ -98,6 +98,7 @@ def _program(
 def main() -> None:
     # Searching the libraries' many objects for cycles, at the start and again at exit, takes a fifth of a short run.
     gc.set_threshold(200_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it would search every installed package for them
     try:
         invoke(sys.argv[1:])
     finally:

@@ -37,6 +37,9 @@ def test_by_name_or_metadata_file_with_where_and_incremental(table, out):
     table.delete("id = 4")
     assert fs.run(CARD, ADDRESS, out, incremental=True).files_scored == 3
     assert read(out)["id"].sort().to_list() == [id for id in range(30) if id != 4]
+    for scored in (4, 2):
+        assert fs.run(CARD, table.metadata_location, out.with_name("by_file"), incremental=True).files_scored == scored
+        table.append(arrow(people(50)))
     with pytest.raises(fs.DataError, match="iceberg://CATALOG"):
         fs.score(CARD, table.location())
 

@@ -158,6 +158,13 @@ def test_runs_on_different_days_may_overlap(kind, exists, lake, request):
             fs.run(CARD, folder, table.out, append=True)
 
 
+def test_a_first_day_without_rejects(table, lake, request):
+    rejects = Table(table.kind, request, "rejects")
+    for folder in (day(lake, 4, 0, 3), lake / "day=2027-01-02"):
+        fs.run(CARD, folder, table.out, rejects=rejects.out, replace_partitions=True)
+    assert rejects.read()["id"].to_list() == [10, 17]
+
+
 def test_a_table_without_partitions_has_none_to_replace(table):
     with pytest.raises(fs.UsageError, match="needs partitions"):
         fs.run(CARD, people(0), table.out, replace_partitions=True)

@@ -58,6 +58,7 @@ class Delta:
         library("deltalake", "delta")
         self._staging = RemoteStaging(out, storage_options, claim) if is_url(out) else Staging(Path(out), claim)
         self._out, self._options = str(self._staging.out), storage_options
+        self._claim = claim
         self._folder = Prefix(self._out, storage_options)
         self._home = Prefix(str(self._staging.home), storage_options)
         self._table: DeltaTable | None = None
@@ -85,7 +86,9 @@ class Delta:
         return Existing(self._record, foreign=not self._is_ours, shape=self._shape())
 
     def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
-        return iter(self._ledger if self._ledger.latest else filter(None, [self._record]))
+        if self._ledger.latest:
+            return self._ledger.records(None if partitions is None else self._claim)
+        return filter(None, [self._record])
 
     def survey(self, record: Record) -> Survey:
         self._incremental = True
@@ -127,7 +130,7 @@ class Delta:
         try:
             self._home.write(_JOURNAL, json.dumps({"run": run_id, "added": [*added, record_name(run_id)]}).encode())
             self._folder.copy_in(placement.copies)
-            self._flush({"", *(str(folder) for name in added for folder in Path(name).parents)})
+            self._flush({str(folder) for name in added for folder in Path(name).parents})
             with delta_errors(self._out, "written", self._options):
                 yield placement
                 self._flush_log()
@@ -143,7 +146,7 @@ class Delta:
         if (rows := sum(added) + self._rows_of(staying)) != output.rows:
             raise DataError(f"{self._out} would hold {rows:,} rows, and not {output.rows:,}. Pass --overwrite, once.")
         stamps = {name: files[stored].stamp for name, stored in placement.stored.items()}
-        common = self._recorded(output, output.record(stamps, earlier=[]), on_publish)
+        common = self._recorded(output, output.record(stamps, earlier={}), on_publish)
         if self._table is None:
             self._create(schema, adds.values(), common)
         elif not staying:
@@ -154,7 +157,7 @@ class Delta:
         else:
             removes = self._removes(self._live.keys() - staying)
             self._table.create_write_transaction([*adds.values(), *removes], "append", schema, **common)
-        self._folder.delete(map(record_name, self._ledger.run_ids))
+        self._folder.delete(map(record_name, self._ledger.runs))
 
     def _adds(self, output: Output, placement: Placement) -> dict[str, Any]:
         from deltalake.transaction import AddAction
@@ -204,7 +207,7 @@ class Delta:
         arrow = pa.schema(schema.to_arrow())
         rows = delta_rules.in_schema(self._staged_rows(output), schema)
         batches = (batch for frame in rows.collect_batches() for batch in frame.to_arrow().cast(arrow).to_batches())
-        common = self._recorded(output, output.record(earlier=[]), on_publish)
+        common = self._recorded(output, output.record(earlier={}), on_publish)
         reader = pa.RecordBatchReader.from_batches(arrow, batches)
         write_deltalake(self._opened, reader, mode="overwrite", schema_mode="overwrite", **common)
         self._flush(map(unquote, pl.DataFrame(self._opened.get_add_actions())["path"]))
@@ -297,7 +300,7 @@ class Delta:
             return
         journal = json.loads(text)
         self._load()
-        if journal.get("run") not in self._ledger.run_ids:
+        if journal.get("run") not in self._ledger.runs:
             if self._table is not None:
                 self._list_files()
             self._folder.delete(set(journal["added"]) - self._live.keys())

@@ -36,7 +36,7 @@ class Iceberg:
     def __init__(self, out: str, mode: Mode, claim: str, storage_options: StorageOptions) -> None:
         if mode == "incremental":
             raise UsageError(f"--incremental does not write Iceberg. Pass --replace-partitions or --append for {out}.")
-        self._out, self._mode, self._options = out, mode, storage_options
+        self._out, self._mode, self._claim, self._options = out, mode, claim, storage_options
         with iceberg_errors(out, "read", storage_options):
             self._catalog, self._name = catalog_of(out, storage_options)
             self._load()
@@ -58,7 +58,7 @@ class Iceberg:
         return Existing(self._ledger.latest, not self._is_ours, iceberg_files.shape_of(self._out, self._table.metadata))
 
     def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
-        return iter(self._ledger)
+        return self._ledger.records(None if partitions is None else self._claim)
 
     def commit(self, output: Output, on_publish: Callable[[], None]) -> None:
         from pyiceberg.exceptions import CommitFailedException, ValidationException
@@ -127,7 +127,7 @@ class Iceberg:
         shape = iceberg_files.shape_of(self._out, self._table.metadata)
         refuse_other_shape(shape, output.schema, tuple(output.keys))
         if self._mode == "append":
-            history.refuse_taken(self._out, self._ledger, output.facts, output.inputs)
+            history.refuse_taken(self._out, self._ledger.records(), output.facts, output.inputs)
 
     def _placed(self, output: Output) -> list[Any]:
         """Every part is checked before any enters the table's folder."""
@@ -150,8 +150,8 @@ class Iceberg:
 
     def _commit_once(self, output: Output, files: list[Any], made: bool) -> None:
         table, run_id = self._table, output.facts["run_id"]
-        earlier = self._ledger.run_ids if self._mode in SHARING else []
-        text = output.record(earlier=earlier, made_the_table=made or self._is_ours)
+        earlier = self._ledger.runs if self._mode in SHARING else {}
+        text = output.record(earlier=earlier, claim=self._claim or None, made_the_table=made or self._is_ours)
         with table.io.new_output(f"{table.location()}/{record_name(run_id)}").create(overwrite=True) as file:
             file.write(text.encode())
         with table.transaction() as transaction:

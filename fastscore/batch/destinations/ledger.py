@@ -22,9 +22,14 @@ class Ledger:
     def __init__(self, read: Callable[[str], bytes | None], committed: Sequence[str]) -> None:
         self._record = cache(lambda run_id: Record.parse(read(record_name(run_id))))
         self.latest = self._record(committed[0]) if committed else None
-        self.run_ids = list(dict.fromkeys([*committed, *(self.latest.fields["earlier"] if self.latest else ())]))
+        self.runs: dict[str, str | None] = dict.fromkeys(committed)
+        """Each run's id, and its claim where that is known."""
+        if self.latest:
+            self.runs |= {committed[0]: self.latest.fields.get("claim"), **self.latest.fields["earlier"]}
 
-    def __iter__(self) -> Iterator[Record]:
+    def records(self, claim: str | None = None) -> Iterator[Record]:
+        """With a claim, runs on another INPUT are passed over unread."""
+        wanted = [run_id for run_id, own in self.runs.items() if claim is None or own in (claim, None)]
         with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
-            for start in range(0, len(self.run_ids), PARALLEL_REQUESTS):
-                yield from filter(None, pool.map(self._record, self.run_ids[start : start + PARALLEL_REQUESTS]))
+            for start in range(0, len(wanted), PARALLEL_REQUESTS):
+                yield from filter(None, pool.map(self._record, wanted[start : start + PARALLEL_REQUESTS]))

@@ -90,7 +90,7 @@ class Destination(Storage, Protocol):
     def history(self, partitions: Collection[Partition] | None = None) -> Iterator[Record]:
         """The records of the runs whose rows a shared OUT has taken, roughly from the latest back.
 
-        With `partitions`, those that wrote to none of them may be left out.
+        With `partitions`, those that wrote to none of them, or had another INPUT, may be left out.
         """
 
     def resume(self) -> list[str]:

@@ -31,7 +31,7 @@ class SharedDelta(Delta):
                     return
                 except (CommitFailedError, DeltaError):
                     self._load()
-                    if output.facts["run_id"] in self._ledger.run_ids:  # it was made, and only the answer was lost
+                    if output.facts["run_id"] in self._ledger.runs:  # it was made, and only the answer was lost
                         return
                     if is_last or (self._table and self._table.version()) == seen:
                         raise
@@ -45,7 +45,7 @@ class SharedDelta(Delta):
             delta_rules.enforce(self._out, self._table, self._table.schema(), lambda: self._staged_rows(output))
 
     def _commit_once(self, output: Output, adds: list[Any], on_publish: Callable[[], None]) -> None:
-        text = output.record(earlier=self._ledger.run_ids, made_the_table=self._is_ours)
+        text = output.record(earlier=self._ledger.runs, claim=self._claim, made_the_table=self._is_ours)
         common = self._recorded(output, text, on_publish)
         if self._table is None:
             self._create(logged_schema(self._columns(output), None, keep_others=False), adds, common)
