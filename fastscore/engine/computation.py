@@ -99,8 +99,10 @@ class Computation:
 
 def _saving(node: Node, hash_from: float) -> float:
     match node:
-        case Steps() | Pick() | Binary(op="/" | "*"):
+        case Steps() | Pick() | Binary(op="*"):
             return _ON_A_VALUE
+        case Binary(op="/"):  # which Polars must be made to round once
+            return 3 * _ON_A_VALUE
         case Lookup(table=table) if len(table) >= hash_from:
             return _ON_A_TEXT
     return 0
