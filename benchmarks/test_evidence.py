@@ -9,7 +9,7 @@ import fastscore as fs
 from benchmarks.reference import plain_polars, reference_card, reference_frame, scaled
 from fastscore.evidence.metrics import auc
 from fastscore.fitting.counting.counts import training_counts
-from fastscore.sources import scans
+from fastscore.sources import Scans
 
 CARD = reference_card()
 ROUNDS = {"rounds": 5, "warmup_rounds": 1}
@@ -49,7 +49,7 @@ class TestReferenceJob:
         assert result.metrics["score_sd"] == pytest.approx(labelled[1]["score"].std())
 
     def test_drift(self, benchmark, labelled):
-        counts = training_counts(CARD, scans(reference_frame(100_000, seed=9)))
+        counts = training_counts(CARD, Scans(reference_frame(100_000, seed=9)))
         card = CARD.model_copy(update={"fit": {"method": "points", "counts": counts, "rules_hash": CARD.rules_hash}})
         result = benchmark.pedantic(fs.drift, (card, labelled[0]), **ROUNDS)
         expected = np.bincount(np.digitize(labelled[1]["score"], counts["score"]["spread"]["cuts"]))

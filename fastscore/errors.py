@@ -9,6 +9,10 @@ class FastscoreError(Exception):
 
     exit_status = 1
 
+    def __str__(self) -> str:
+        """Without the query that Polars appends to an error which was raised within it."""
+        return super().__str__().partition("\n\nThis error occurred in the following expression")[0]
+
 
 class DataError(FastscoreError):
     """The data cannot be read, scored or written."""

@@ -64,7 +64,7 @@ def fit(
         return _recorded(_assembled(draft, sample, name or method), method, sample, draft, settings, counts=False)
 
     wanted = [target, sampling.get("weights"), *names_of(sampling.get("columns", ())), *sampling.get("signs", ())]
-    with opened(data, [given] if given else [], wanted, read) as frame:
+    with opened(data, [given] if given else [], wanted, read, names_of(sampling.get("categorical", ()))) as frame:
         sample = prepare(frame, target, **sampling)
         if given:
             draft, settings = Draft({}), {}
@@ -86,6 +86,7 @@ def fit(
                 "unscored_rows": table.unscored or None,
             }
         settings |= {"weights": sampling.get("weights"), "score_unseen": sample.score_unseen or None}
+        settings["percent"] = read.get("percent") or (given and given.fit and given.fit.settings.get("percent"))
         settings["signs"] = [sign.spelt(column) for column, sign in sample.signs.items()] or None
         return _recorded(fitted, method or "calibration", sample, draft, settings, counts=counts)
 

@@ -67,6 +67,8 @@ class Wanted:
     """Hive keys, and the columns of a text file that no card reads, stay text unless they are named here."""
     rest: bool = False
     """Whether all the other columns are read too."""
+    categorical: Collection[str] = ()
+    """Typed columns in which 1,2 and a date are levels."""
 
     @property
     def needed(self) -> list[str]:

@@ -8,12 +8,19 @@ from fastscore.flags import Flag
 class ReadOptions(TypedDict, total=False):
     """How to read the input. An ordinary file needs none of these; a message names the one that a file does need."""
 
-    format: Annotated[str | None, Flag("parquet, csv, xlsx, ipc or jsonl. Default: by the file's suffix.")]
+    format: Annotated[
+        str | None, Flag("parquet, csv, xlsx, ipc, jsonl, sav, dta, sas7bdat or xpt. Default: by the file's suffix.")
+    ]
     separator: Annotated[str | None, Flag("The character between cells, or tab or space. Default: detected.")]
     decimal: Annotated[str | None, Flag("The decimal mark, . or , Default: the one that the numbers show.")]
+    percent: Annotated[str | None, Flag("Whether 19% is 19 or 0.19. A fitted card remembers it.", "whole|fraction")]
+    date_order: Annotated[str | None, Flag("How a date such as 01/02/2027 is written.", "dmy|mdy")]
     encoding: Annotated[str | None, Flag("The encoding of a text file, such as cp1250. Default: detected.")]
     sheet: Annotated[str | None, Flag("The sheet of a workbook. Default: the one that has the columns.")]
-    header_row: Annotated[int | None, Flag("The line that names the columns, from 1. Default: detected.")]
+    header_row: Annotated[
+        int | None, Flag("The line that names the columns, from 1; 0 if none does. Default: detected.")
+    ]
+    label_rows: Annotated[int | None, Flag("How many rows below the names are labels, and not data.")]
     footer_rows: Annotated[
         int | None, Flag("How many rows at the end are not data, such as totals. Blank rows do not count.")
     ]

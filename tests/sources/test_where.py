@@ -73,7 +73,7 @@ def test_times_are_in_the_zone_of_their_column(tmp_path):
 @pytest.mark.parametrize(
     ("condition", "error", "message"),
     [
-        ("kind > 3", fs.DataError, "column kind, holds 'new'"),
+        ("kind > 3", fs.DataError, "column kind, holds '(new|old)', .* constant.$"),
         ("knd = 'new'", fs.DataError, "has no column 'knd'"),
         ("id > 99", fs.DataError, "No row passes"),
         ("id + 1", fs.UsageError, "not a condition"),

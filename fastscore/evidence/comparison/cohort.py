@@ -66,7 +66,7 @@ def load_cohort(
     named = {"--target": [target], "--time": [time] if time else [], "--exclude": exclude, "--signs": list(signs)}
     named |= {f"--{key}": names_of(options.get(key, ())) for key in ("weights", "columns", "categorical", "special")}
     rng = np.random.default_rng(seed)
-    with opened(data, cards, (), read) as frame:
+    with opened(data, cards, (), read, named["--categorical"]) as frame:
         present = frame.collect_schema().names()
         for flag, names in named.items():
             require_columns(present, flag, names)

@@ -1,6 +1,6 @@
 """The caller's data as a frame that `prepare` can read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
@@ -12,11 +12,17 @@ from fastscore.sources import Data, ReadOptions
 
 
 @contextmanager
-def opened(data: Data, cards: Sequence[Card], columns: Sequence[str | None], read: ReadOptions) -> Iterator[Frame]:
+def opened(
+    data: Data,
+    cards: Sequence[Card],
+    columns: Sequence[str | None],
+    read: ReadOptions,
+    categorical: Collection[str] = (),
+) -> Iterator[Frame]:
     """Yield a Polars frame as it is, and a scan of anything else. A read error inside names its file."""
     if isinstance(data, pl.DataFrame) and not read:
         yield data
         return
     needed = [] if sources.is_frame(data) else [name for name in columns if name is not None]
-    with sources.Scans(data, sources.Wanted(cards, needed, "all", rest=True), read).reading() as scans:
+    with sources.Scans(data, sources.Wanted(cards, needed, "all", True, categorical), read).reading() as scans:
         yield scans.joined()

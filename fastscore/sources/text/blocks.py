@@ -3,7 +3,7 @@
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec, module_from_spec
@@ -24,6 +24,7 @@ FIRST_BLOCK = 1 << 18
 BLOCK = 1 << 24
 AHEAD = 3
 SMALL_BLOCK = 1 << 16
+_LINE_END = re.compile(r"\r\n?|\n")
 _CLOSING_BLANKS = re.compile(rb"(?<=\n)(\r?\n)+\Z")
 
 
@@ -92,6 +93,7 @@ class Body:
     header: Row
     ragged: bool
     footer_rows: int
+    trusts_quotes: bool
 
     def batches(self, types: Callable[[], Types]) -> Iterator[pl.DataFrame]:
         def parsed(block: Regular | list[Row]) -> pl.DataFrame | None:
@@ -170,6 +172,7 @@ class Body:
         header_line, names = self.header
         named = max(at for at, name in enumerate(names, 1) if name.strip())
         for line, cells in rows:
+            self._refuse_swallowed_rows(line, cells)
             if len(cells) > len(names) and not (self.ragged and is_blank(cells[len(names) :])):
                 remedy = "put quotes around a cell that holds the separator"
             elif 0 < len(cells) < named and not self.ragged:
@@ -182,3 +185,18 @@ class Body:
                 "If the table was misjudged, pass --separator or --header-row"
             )
         return rows
+
+    def _refuse_swallowed_rows(self, last_line: int, cells: Sequence[str]) -> None:
+        """Two stray quotes in one column make a single cell of all the rows between them."""
+        separator, width = self.dialect.separator, len(cells)
+        for at, cell in enumerate(() if self.trusts_quotes or width < 2 else cells):
+            if "\n" in cell or "\r" in cell:
+                first, *between, last = _LINE_END.split(cell)
+                breaks = len(between) + 1
+                ends_fit = first.count(separator) >= width - 1 - at and last.count(separator) >= at
+                if ends_fit and all(line.count(separator) >= width - 1 for line in between if line.strip()):
+                    raise DataError(
+                        f"{self.source.name}, line {last_line - breaks}: a quote there closes only on line "
+                        f"{last_line}, and the lines between look like rows; read quotes as plain text with "
+                        f"--quote none, or pass --quote '{self.dialect.quote}' if that is one cell"
+                    )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
@@ -49,6 +49,7 @@ class NumberReader:
 
     def _read_odd(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         cells = present(cells, self.missing)
+        self.numbers.ask_about_percent(cells, lines)
         truths = cells.str.to_lowercase().replace_strict(TRUTHS, default=None, return_dtype=pl.String)
         values = self.numbers.plain(cells, lines).fill_null(truths).cast(pl.Float64)
         return values.set(values.is_null() & cells.is_not_null(), math.inf)
@@ -96,12 +97,33 @@ class TextReader:
         numbers: list[str | None] = [None] * odd.height
         if self.as_number or self.by_value:
             texts = odd["cell"].str.strip_chars()
-            if not self.need.number:
+            if self.need.number:
+                self.numbers.ask_about_percent(texts, odd["line"])
+            else:
                 texts = texts.set(texts.str.contains(LEADING_ZERO), None)
             numbers = self.numbers.plain(texts, odd["line"]).to_list()
         spellings = ((cell, self._respell(cell, number)) for cell, number in zip(odd["cell"], numbers, strict=True))
         changes = {cell: new for cell, new in spellings if new != cell}
+        self._refuse_garbled(odd, changes)
         return cells.replace(changes) if changes else cells
+
+    def _refuse_garbled(self, unlisted: pl.DataFrame, changes: Mapping[str, str | None]) -> None:
+        """A cell that is a level but for its accents may have been read in the wrong encoding."""
+        grid = self.numbers.notation.grid
+        if not (grid.source and grid.source.is_guessed):
+            return
+        levels = {_outline(text): text for text in self.need.texts if not text.isascii()}
+        for cell, line in unlisted.iter_rows():
+            if (
+                not cell.isascii()
+                and changes.get(cell) not in self.need.texts
+                and (level := levels.get(_outline(cell)))
+            ):
+                raise grid.error(
+                    line,
+                    f"{cell!r} may be {level!r} misread. Line {grid.source.undecodable_line('utf-8')} is not UTF-8, so "
+                    f"the file was taken for {grid.source.encoding}; mend that line, or name the --encoding",
+                )
 
     def _respell(self, cell: str, number: str | None) -> str | None:
         text = tidy(cell)
@@ -116,6 +138,10 @@ class TextReader:
 
 
 Reader = NumberReader | LongReader | TextReader
+
+
+def _outline(text: str) -> str:
+    return re.sub("[^ -~]+", "?", text.strip()).lower()
 
 
 def _shortest(number: str) -> str:

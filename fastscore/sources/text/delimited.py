@@ -37,16 +37,20 @@ def read_delimited(source: Source, wanted: Collection[str], read: ReadOptions) -
         raise UsageError(f"--separator and --quote must differ, but both are {separator!r}")
     dialect = Dialect(separator, '"' if quote is None else quote or None, padded=separator == " ")
     (line, names), rows = sampled(dialect)
-    if any(name.startswith(" ") for name in names[1:2]):
+    if any(name.startswith(" ") for name in (names if line or not rows else rows[0][1])[1:2]):
         dialect = replace(dialect, padded=True)
         (line, names), rows = sampled(dialect)
 
     # Some programs end every row with a separator, but not the header.
     if rows and all(len(cells) == len(names) + 1 and not cells[-1].strip() for _, cells in rows):
         names = [*names, ""]
-    body = Body(source, dialect, (line, names), bool(read.get("ragged")), read.get("footer_rows") or 0)
+    body = Body(
+        source, dialect, (line, names), bool(read.get("ragged")), read.get("footer_rows") or 0, quote is not None
+    )
     sample = frame_of(rows, positions(len(names)))
-    return Grid(f"{source.name}, line", body.header, sample, body.batches, doubtful_point=separator == ";")
+    return Grid(
+        f"{source.name}, line", body.header, sample, body.batches, doubtful_point=separator == ";", source=source
+    )
 
 
 def _character(read: ReadOptions, option: str, words: dict[str, str]) -> str | None:
@@ -65,7 +69,9 @@ def _detect_separator(name: str, lines: list[str], wanted: Collection[str], head
         [(at, [cell.strip('" \r\n') for cell in rough.findall(line)]) for at, line in enumerate(top, 1)]
         for rough in _ROUGH_CELLS
     )
-    at, _ = find_header(name, max(splits, key=lambda rows: most_matches(rows, wanted)), wanted, header_row)
+    at, _ = find_header(
+        name, max(splits, key=lambda rows: most_matches(rows, wanted)), wanted, 1 if header_row == 0 else header_row
+    )
     header = lines[at - 1].strip("\r\n ")
     candidates = [separator for separator in SEPARATORS if separator in header] or [" "] * (" " in header)
     if not candidates or fold(header.strip('"')) in map(fold, wanted):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from fastscore.errors import DataError
+from fastscore.sources.text.source import Source
 
 LINE = "line"
 """Every batch has this column: where in the file each row is."""
@@ -27,6 +28,8 @@ class Grid:
     """The positions in which the format stores fractions as numbers, so that 1.234 there may be one."""
     doubtful_point: bool = False
     """Whether the format alone suggests that the point in 1.234 might group thousands."""
+    source: Source | None = None
+    """The file, if its encoding had to be told."""
 
     def error(self, line: int, message: str) -> DataError:
         return DataError(f"{self.place} {line}: {message}")

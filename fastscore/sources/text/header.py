@@ -20,6 +20,8 @@ def find_header(name: str, rows: Sequence[Row], wanted: Collection[str], header_
     rows = [row for row in rows if not is_blank(row[1])]
     if not rows:
         raise DataError(f"{name}: is empty; a table needs at least a row of column names")
+    if header_row == 0:
+        return 0, [f"column_{at + 1}" for at in range(len(rows[0][1]))]
     if header_row is not None:
         if given := next((row for row in rows if row[0] >= header_row), None):
             return given

@@ -1,7 +1,7 @@
 """Numbers as they are written around the world, and which mark is a column's decimal mark."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -14,6 +14,7 @@ EXACT = 2**53
 """Float64 holds every whole number up to this one."""
 LEADING_ZERO = r"^[-+]?0[0-9]"
 _GLIMPSE = 200
+_MONEY, _MONEY_WITH_A_POINT = "[$€£¥₹]", "$£¥₹"
 _PLAIN_FRACTION = re.compile(r"^-?[0-9]+[.,]([0-9]{1,2}|[0-9]{4,})$", re.MULTILINE)  # which groups no thousands
 
 
@@ -32,13 +33,18 @@ def _cleaned(cells: pl.Series) -> pl.Series:
     return cells.str.replace_many(plain | dict.fromkeys("\xa0\u202f\u2009", " ")).str.strip_chars()
 
 
+def _bare(cells: pl.Series) -> pl.Series:
+    """Cleaned cells without a sign of money or of per cent."""
+    return cells.str.replace(f"^([-+]?) ?{_MONEY} ?", "${1}").str.replace(f" ?(?:{_MONEY}|%)$", "")
+
+
 def _readable(cells: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Where a cell is a number with a decimal point, and where it is one with a decimal comma."""
     return cells.str.contains(NUMBER["."]), cells.str.contains(NUMBER[","])
 
 
 def is_number(cells: pl.Series) -> pl.Series:
-    point, comma = _readable(_cleaned(cells))
+    point, comma = _readable(_bare(_cleaned(cells)))
     return point | comma
 
 
@@ -52,13 +58,23 @@ class Notation:
 
     grid: Grid
     decimal: str | None
+    percent: str | None = None
+    date_order: str | None = None
+    marks_of_peers: Callable[[], Iterable[str | None]] = tuple
 
     @cached_property
     def shown(self) -> str | None:
+        return self.shown_without(LINE)
+
+    @cached_property
+    def peers_show_commas(self) -> bool:
+        return "," in self.marks_of_peers()
+
+    def shown_without(self, position: str) -> str | None:
         """The decimal mark of the columns that hold only numbers, if they agree. Typed ones outrank stored ones."""
         typed: set[str] = set()
         stored: set[str] = set()
-        for cells in self.grid.sample.drop(LINE).select(pl.col(pl.String)):
+        for cells in self.grid.sample.drop({LINE, position}).select(pl.col(pl.String)):
             cleaned = _cleaned(cells)
             point, comma = _readable(cleaned.filter(cleaned.str.contains("[0-9]")))
             if (point | comma).all():
@@ -72,12 +88,16 @@ class Numbers:
 
     def __init__(self, name: str, position: str, notation: Notation) -> None:
         self.name, self.notation, self.mark = name, notation, notation.decimal
+        self.position, self._currency = position, ""
         self._stored = position in notation.grid.stored
         self._assumed = False  # the mark was taken for want of a cell that shows it
 
     def plain(self, cells: pl.Series, lines: pl.Series) -> pl.Series:
         """Each number as a program writes it; null for other text."""
-        cells = _cleaned(cells)
+        signed = _cleaned(cells)
+        cells, is_percent = _bare(signed), signed.str.ends_with("%")
+        self._note_currency(signed.str.extract(f"({_MONEY})").set(~is_number(cells).fill_null(False), None), lines)
+        cells = cells if self.notation.percent else cells.set(is_percent.fill_null(False), None)
         self.mark = self.mark or self._settle(cells, lines)
         mark = self.mark or "."
         if self._assumed and len(late := (is_number(cells) & ~cells.str.contains(NUMBER[mark])).arg_true()):
@@ -87,7 +107,28 @@ class Numbers:
                 "read with; say which it is with --decimal . or --decimal ,",
             )
         digits = cells.str.replace_all(f"[^-+0-9eE{mark}]", "").str.replace(",", ".", literal=True)
+        if self.notation.percent == "fraction":
+            digits = (digits + "e-2").zip_with(
+                is_percent & ~digits.str.contains("[eE]"), digits.set(is_percent.fill_null(False), None)
+            )
         return pl.select(pl.when(cells.str.contains(NUMBER[mark])).then(digits)).to_series()
+
+    def ask_about_percent(self, cells: pl.Series, lines: pl.Series) -> None:
+        """A lone one is just a cell that is no number."""
+        if not self.notation.percent and len(found := (cells.str.ends_with("%") & is_number(cells)).arg_true()) > 1:
+            raise self.notation.grid.error(
+                lines[found[0]],
+                f"column {self.name!r} holds percentages, such as {cells[found[0]]!r}; say whether 19% is 19 "
+                "with --percent whole, or 0.19 with --percent fraction",
+            )
+
+    def _note_currency(self, signs: pl.Series, lines: pl.Series) -> None:
+        self._currency = self._currency or next(iter(signs.drop_nulls()), "")
+        for at in (signs != self._currency).arg_true().head(1):
+            raise self.notation.grid.error(
+                lines[at],
+                f"column {self.name!r} has amounts in both {self._currency} and {signs[at]}; convert them to one",
+            )
 
     def simple(self, cells: pl.Series) -> pl.Series:
         """The numbers that have no more than a sign, digits and the settled mark, at a tenth of the cost of `plain`."""
@@ -126,8 +167,18 @@ class Numbers:
                 return None
             self._assumed = True
             # A column of lists such as 1,2 looks like decimal commas, so those alone do not overrule a point.
+            if (
+                self._currency
+                and self._currency in _MONEY_WITH_A_POINT
+                and not (grid.doubtful_point or self.notation.shown == ",")
+            ):
+                return "."
             if (with_point == either).all() and not grid.doubtful_point:
-                if self._stored or self.notation.shown != ",":
+                if (
+                    self._stored
+                    or self.notation.shown == "."
+                    or not (self.notation.shown or self.notation.peers_show_commas)
+                ):
                     return "."
             elif self.notation.shown:
                 return self.notation.shown

@@ -60,6 +60,11 @@ class Source:
             raise DataError(f"{self.name}: is not text; name its format with --format, or its encoding with --encoding")
         return found
 
+    @property
+    def is_guessed(self) -> bool:
+        """Nothing in a file tells one 8-bit encoding from another, nor from UTF-8 with a stray byte."""
+        return not self.given_encoding and not self.encoding.lower().startswith("utf")
+
     @contextmanager
     def text(self, errors: str = "strict") -> Iterator[TextIO]:
         """The text, with its line ends as written."""
@@ -72,7 +77,7 @@ class Source:
                 yield text
             except UnicodeError:
                 raise DataError(
-                    f"{self.name}, line {self._undecodable_line()}: is not {self.encoding} text; "
+                    f"{self.name}, line {self.undecodable_line(self.encoding)}: is not {self.encoding} text; "
                     "name the encoding, as in --encoding cp1252"
                 ) from None
 
@@ -93,9 +98,9 @@ class Source:
                     return
                 yield data
 
-    def _undecodable_line(self) -> int:
+    def undecodable_line(self, encoding: str) -> int:
         with self.binary() as stream:
-            lines = io.TextIOWrapper(stream, self.encoding, "replace", newline="")
+            lines = io.TextIOWrapper(stream, encoding, "replace", newline="")
             try:
                 return next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
             except UnicodeError:  # UTF-16 without its byte-order mark

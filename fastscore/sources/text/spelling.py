@@ -12,8 +12,9 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 
 def tidy(text: str) -> str:
-    """Without stray spaces, and with accents composed."""
-    return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
+    """Without stray spaces or the apostrophe that keeps a spreadsheet from running it, and with accents composed."""
+    text = unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
 @lru_cache(maxsize=4096)  # the search for the header asks about each cell several times

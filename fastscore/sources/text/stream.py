@@ -26,6 +26,7 @@ class Stream:
     notation: Notation
     missing: Collection[str]
     refuse_footer: bool
+    categorical: Collection[str] = ()
 
     def scan(self, by_content: Sequence[str]) -> pl.LazyFrame:
         """A doubt about a column that is typed `by_content` stops only a query that uses the column."""
@@ -55,7 +56,11 @@ class Stream:
         def typed(name: str, position: str) -> pl.Series | DataError:
             try:
                 return self.names.doubts.get(name) or typed_by_content(
-                    cells[position], cells[LINE], Numbers(name, position, self.notation), self.missing
+                    cells[position],
+                    cells[LINE],
+                    Numbers(name, position, self.notation),
+                    self.missing,
+                    is_categorical=name in self.categorical,
                 )
             except DataError as doubt:
                 return doubt

@@ -10,6 +10,7 @@ from fastscore.errors import DataError
 from fastscore.sources.options import ReadOptions
 from fastscore.sources.text.grid import LINE, Grid, Row, is_blank
 from fastscore.sources.text.header import HEADER_WITHIN, find_header, most_matches
+from fastscore.sources.text.sheets import mended
 from fastscore.sources.text.source import Source
 from fastscore.sources.text.spelling import fold
 
@@ -24,7 +25,7 @@ def read_workbook(source: Source, wanted: Collection[str], read: ReadOptions) ->
 
     try:
         with source.binary() as stream:
-            book = fastexcel.read_excel(stream.read())
+            book = fastexcel.read_excel(mended(source.name, stream.read()))
         sheet = _choose_sheet(source.name, book, wanted, read.get("sheet"))
         cells, fractional = _cells(book, sheet, read.get("decimal") or ".")
     except fastexcel.FastExcelError as error:

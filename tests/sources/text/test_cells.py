@@ -87,9 +87,7 @@ def test_more_and_fewer_missing_values():
     assert column(["NA", "EU", ""], keep_na=True) == ["NA", "EU", None]
 
 
-@pytest.mark.parametrize(
-    "cells", [["007", "12"], ["1", "2", "3+"], ["a", "A"], ["1" * 25, "2" * 25], ["01/02/2024", "1/3/2024"]]
-)
+@pytest.mark.parametrize("cells", [["007", "12"], ["1", "2", "3+"], ["a", "A"], ["1" * 25, "2" * 25]])
 def test_codes_stay_text_without_a_card(cells):
     assert column(cells) == cells
 

@@ -99,7 +99,7 @@ def test_another_encoding():
 
 @pytest.mark.parametrize(
     "option",
-    [{"format": "doc"}, {"separator": "ab"}, {"decimal": ";"}, {"encoding": "no"}, {"header_row": 0}, {"quote": ","}],
+    [{"format": "doc"}, {"separator": "ab"}, {"decimal": ";"}, {"encoding": "no"}, {"header_row": -1}, {"quote": ","}],
 )
 def test_bad_options(option):
     with pytest.raises(UsageError, match="--" + next(iter(option)).replace("_", "-")):
