@@ -84,8 +84,7 @@ try:
     invoke(["init", "qsofa", "--threads", "1", "-o", "card.yaml"])
 finally:
     import polars
-    from fastscore.cli.commands import demo
-    fastscore.run
+    fastscore.run("card.yaml", polars.DataFrame(dict.fromkeys(fastscore.load("card.yaml").columns, [])), "out")
     print(polars.thread_pool_size(), "qsofa" in fastscore.to_text(fastscore.load("card.yaml")))
 """
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split()[-2:] == ["1", "True"]

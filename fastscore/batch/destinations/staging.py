@@ -110,11 +110,14 @@ class Staging:
 
 
 def _take(lock: BinaryIO) -> None:
-    if sys.platform == "win32":
-        import msvcrt
+    try:
+        from fcntl import LOCK_EX, LOCK_NB, flock
+    except ImportError:
+        if sys.platform == "win32":
+            import msvcrt
 
-        msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
+            msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            os.lockf(lock.fileno(), os.F_TLOCK, 0)
     else:
-        import fcntl
-
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        flock(lock, LOCK_EX | LOCK_NB)
