@@ -1,59 +1,50 @@
-"""A clean large CSV through fastscore's reader, beside the same work on a bare `scan_csv`."""
+"""CSV as whole processes, beside a plain Polars script and DuckDB."""
+
+import subprocess
+import sys
 
 import polars as pl
 import pytest
 
-import fastscore as fs
-from benchmarks.contenders import measure
-from benchmarks.reference import plain_polars, reference_card, reference_frame, scaled
+from benchmarks.contenders import race
+from benchmarks.loans import loans, loans_card
+from benchmarks.reference import case_sql, plain_polars, scaled
 
-CARD = reference_card()
-SHAPES = {"plain": {}, "quoted, CRLF": {"quote_style": "non_numeric", "line_terminator": "\r\n"}}
-
-
-def with_reader(path, out):
-    fs.score(CARD, path, keep=["id"]).lazy().sink_parquet(out)
+CARD = loans_card()
 
 
-def with_run(path, out):
-    fs.run(CARD, path, out, keep=["id"], overwrite=True)
+def process(*arguments):
+    return lambda: subprocess.run([sys.executable, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
 
 
-def engine_on_scan_csv(path, out):
-    fs.score(CARD, pl.scan_csv(path), keep=["id"]).sink_parquet(out)
+def compare(folder, frame, source, suffix, options, peer):
+    CARD.save(folder / "card.yaml")
+    ours, theirs = folder / f"ours.{suffix}", folder / f"theirs.{suffix}"
+    ways = {
+        "fastscore": (process("-m", "fastscore", "run", folder / "card.yaml", source, "-o", ours, *options), ours),
+        "peer": (process("-c", peer, theirs), theirs),
+    }
+    race(ways, 3, [CARD], source, unchecked=ways)
+    for out in (ours, theirs):
+        found = (pl.scan_csv if suffix == "csv" else pl.scan_parquet)(out).select("id", "score").cast(pl.Float64)
+        assert found.sort("id").collect().equals(frame.select("id", plain_polars(CARD)).cast(pl.Float64))
 
 
-def plain_polars_on_scan_csv(path, out):
-    pl.scan_csv(path).select("id", plain_polars(CARD)).sink_parquet(out)
+@pytest.mark.parametrize("suffix", ["parquet", "csv"], ids=["id and score", "all columns to CSV"])
+def test_large_file(tmp_path, suffix):
+    (frame := loans(scaled(4_000_000))).write_csv(source := tmp_path / "loans.csv")
+    keep, options, sink = pl.all(), [], "sink_csv(sys.argv[1])"
+    if suffix == "parquet":
+        keep, options, sink = "id", ["--keep", "id"], "sink_parquet(sys.argv[1], compression='snappy')"
+    pl.scan_csv(source).select(keep, plain_polars(CARD)).serialize(plan := tmp_path / "plan")
+    peer = f"import sys, polars; polars.LazyFrame.deserialize({str(plan)!r}).{sink}"
+    compare(tmp_path, frame, source, suffix, options, peer)
 
 
-@pytest.fixture(scope="module", params=SHAPES)
-def table(request, tmp_path_factory):
-    frame = reference_frame(scaled(2_000_000))
-    path = tmp_path_factory.mktemp("csv") / "applicants.csv"
-    frame.write_csv(path, **SHAPES[request.param])
-    return request.param, path, frame.select(plain_polars(CARD)).to_series()
-
-
-@pytest.mark.parametrize("way", [with_reader, with_run, engine_on_scan_csv, plain_polars_on_scan_csv])
-def test_csv(benchmark, table, way, tmp_path):
-    shape, path, expected = table
-    benchmark.group = f"CSV, {shape}"
-    out = tmp_path / "scores.parquet"
-    measure(benchmark, way, path, out, out=out, rounds=7)
-    assert pl.read_parquet(out)["score"].equals(expected)
-
-
-WHOLE = {
-    "fastscore": lambda path, out: fs.run(CARD, path, out),
-    "plain Polars": lambda path, out: pl.scan_csv(path).with_columns(plain_polars(CARD)).sink_csv(out),
-}
-
-
-@pytest.mark.parametrize("tool", WHOLE)
-def test_all_columns_to_csv(benchmark, table, tool, tmp_path):
-    shape, path, expected = table
-    benchmark.group = f"CSV to CSV, {shape}"
-    out = tmp_path / "scores.csv"
-    measure(benchmark, WHOLE[tool], path, out, out=out, rounds=3)
-    assert pl.read_csv(out, columns=["score"])["score"].equals(expected)
+def test_small_files(tmp_path):
+    (source := tmp_path / "loans").mkdir()
+    for number, rows in enumerate((frame := loans(scaled(50_000))).iter_slices(50)):
+        rows.write_csv(source / f"{number:04}.csv")
+    query = f"SELECT *, {case_sql(CARD)} AS score FROM '{source}/*.csv'"
+    peer = f"import sys, duckdb; duckdb.sql({query!r}).write_parquet(sys.argv[1])"
+    compare(tmp_path, frame, source, "parquet", [], peer)

@@ -29,17 +29,24 @@ def flush(path: str | PathLike[str]) -> None:
         os.close(descriptor)
 
 
+def start_flush(path: str, offset: int = 0) -> None:
+    """Set the disk to work on what a growing file holds so far, so that `flush` has little to wait for."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(FileNotFoundError), Path(path).open("rb") as file:
+            os.posix_fadvise(file.fileno(), offset, 0, os.POSIX_FADV_DONTNEED)  # on Linux, this starts the write
+
+
 @contextmanager
 def steady_writer(path: str) -> Iterator[Callable[[bytes], None]]:
-    """Writes a new file, and sets the disk to work on it at once, so that `flush` has little to wait for."""
+    """Writes a new file, and starts to flush it as it grows."""
     with Path(path).open("xb") as file:
         sent = 0
 
         def write(data: bytes) -> None:
             nonlocal sent
             file.write(data)
-            if file.tell() - sent >= _WRITE_BACK and hasattr(os, "posix_fadvise"):
-                os.posix_fadvise(file.fileno(), sent, 0, os.POSIX_FADV_DONTNEED)  # on Linux, this starts the write
+            if file.tell() - sent >= _WRITE_BACK:
+                start_flush(path, sent)
                 sent = file.tell()
 
         yield write

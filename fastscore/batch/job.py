@@ -37,7 +37,7 @@ class Job:
 
     @property
     def wanted(self) -> Wanted:
-        return Wanted(self.cards, self.keep or (), rest=self.keep is None)
+        return Wanted(self.cards, self.keep or (), rest=self.keep is None, lines=self.keep is None)
 
     def keeps(self, name: str) -> bool:
         return self.keep is None or name in self.keep

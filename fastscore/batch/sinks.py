@@ -16,16 +16,17 @@ import polars as pl
 from fastscore.batch.pieces import Part
 from fastscore.batch.workbook import write_workbook
 from fastscore.parquet.key_values import ARROW_SCHEMA, Calendar
-from fastscore.saving import flush, steady_writer
+from fastscore.saving import flush, start_flush, steady_writer
 from fastscore.sources.files import is_url
 from fastscore.sources.stores import PARALLEL_REQUESTS, polars_access, uploading
 from fastscore.sources.systems import system_of
-from fastscore.sources.text.output import spreadsheet_safe
+from fastscore.sources.text.output import as_csv, quoted, spreadsheet_safe
 
 PARQUET: dict[str, Any] = {"compression": "snappy", "statistics": True}
 _FEW_COLUMNS, _LONG_GROUP = 8, 250_000  # narrow rows are written faster in longer row groups than Polars' own
 _GROUP_BYTES = 48 << 20  # decoded; the writer holds several row groups at a time
 _USUAL_GROUP = 122_880
+LINES = "__fastscore_lines__"  # a column of ready lines of CSV, which stands for the input's own columns
 _FILE = "__fastscore_file__"
 
 
@@ -113,15 +114,24 @@ class Sink:
 
     def _stream_csv(self, rows: pl.LazyFrame, path: str) -> int:
         """The rows are counted, and their formulas defused, on their way to the writer."""
-        heights = []
+        heights, has_lines = [], LINES in rows.collect_schema()
+        # The lines hold the first columns, and so does their one name.
+        names = as_csv(pl.DataFrame({"name": self.schema.names()})).to_list()
+        cut = len(names) - len(rows.collect_schema()) + 1
+        header = [",".join(names[:cut]), *names[cut:]]
 
         def counted_and_safe(batch: pl.DataFrame) -> pl.DataFrame:
             heights.append(batch.height)
-            return spreadsheet_safe(batch)
+            if not is_url(path):
+                start_flush(path)
+            if not has_lines:
+                return spreadsheet_safe(batch)
+            columns = [batch[LINES], *quoted(spreadsheet_safe(batch.drop(LINES)))]
+            return pl.DataFrame([column.alias(name) for column, name in zip(columns, header, strict=True)])
 
-        schema = spreadsheet_safe(pl.DataFrame(schema=self.schema)).schema
+        schema = counted_and_safe(pl.DataFrame(schema=rows.collect_schema())).schema
         safe = rows.map_batches(counted_and_safe, schema=schema, streamable=True)
-        safe.sink_csv(path, engine="streaming", **self._access)
+        safe.sink_csv(path, engine="streaming", quote_style="never" if has_lines else "necessary", **self._access)
         return sum(heights)
 
     @property

@@ -57,7 +57,8 @@ def units_of(
     may_share = not incremental and len(files) > MOST_FILES
     if filtered or any(file.rows is None for file in files):  # then nothing tells where one file's rows end
         return [Unit((file,), one_piece=True) for file in files]
-    if not may_share:  # each file has its own output, so files of one schema need not be neighbours
+    # Each file has its own output, so files of one schema need not be neighbours.
+    if not may_share and all(file.schema for file in files):
         schemas: dict[int, str] = {}
         for file in files:
             if id(file.schema) not in schemas:

@@ -12,13 +12,14 @@ from fastscore.batch.job import Job
 from fastscore.batch.layout import Layout
 from fastscore.batch.meter import Meter
 from fastscore.batch.pieces import Part, Piece, entry_of, with_parts
-from fastscore.batch.sinks import Sink
+from fastscore.batch.sinks import LINES, Sink
 from fastscore.batch.splitting import Splitter
 from fastscore.batch.units import ROW, Unit
 from fastscore.engine import Tally, total
 from fastscore.errors import DataError
 from fastscore.parquet.key_values import without_int96
 from fastscore.sources import SourceFile
+from fastscore.sources.files import WHOLE_LINE
 from fastscore.sources.outline import Outline
 from fastscore.sources.parquet import wide_groups
 
@@ -29,6 +30,8 @@ def score_unit(
     """Write the unit's rows to staging and count them, in one pass over its files."""
     job = job.without(layout.copied, unit.files[0]) if layout.copied else job
     lazy = job.scan(unit.files)
+    if sink.file_format == "csv" and job.keep is None and WHOLE_LINE in lazy.collect_schema():
+        job, layout, lazy = _copying_lines(job, layout, lazy, unit.files[0])
     keys = [*job.partition_by, *(name for name in layout.keys if name in layout.schema)]
     scored = job.scored(lazy if unit.one_piece else lazy.with_row_index(ROW), unit.files, [*keys, ROW])
     meter = Meter(unit, nearly_done)
@@ -62,6 +65,19 @@ def merge(pieces: Sequence[Piece], parts: Sink, whole: Sink) -> Piece:
         joined = whole.stream(parts.scan(*(part.name for part in staged)))
     inputs = tuple(entry for piece in pieces for entry in piece.inputs)
     return Piece(inputs, (joined,), total(piece.counts for piece in pieces))
+
+
+def _copying_lines(job: Job, layout: Layout, lazy: pl.LazyFrame, file: SourceFile) -> tuple[Job, Layout, pl.LazyFrame]:
+    """From CSV to CSV, each line is written back with the new cells after it."""
+    names = lazy.collect_schema().names()
+    stored = names[: names.index(WHOLE_LINE)]
+    if any(key in stored for key in file.key_names):  # the folder's value replaces that cell
+        return job, layout, lazy
+    schema = pl.Schema(
+        {LINES: pl.String(), **{name: dtype for name, dtype in layout.schema.items() if name not in stored}}
+    )
+    lines = lazy.with_columns(pl.col(WHOLE_LINE).alias(LINES))
+    return replace(job, keep=(LINES, *file.key_names)), replace(layout, schema=schema), lines
 
 
 def _suited(sink: Sink, job: Job, layout: Layout, unit: Unit) -> Sink:

@@ -22,6 +22,7 @@ Keys: TypeAlias = tuple[tuple[str, str | None], ...]
 STDIN = "-"
 FRAME = "The frame"  # stands in messages where a file's path would
 ORIGINAL = "__as_written__:"  # starts the name of a hidden column that holds another as its file spelt it
+WHOLE_LINE = ORIGINAL  # the hidden column that holds all of a CSV's stored columns, as a line that is safe to write
 _ROW_BYTES = 200
 
 
@@ -69,6 +70,8 @@ class Wanted:
     """Whether all the other columns are read too."""
     categorical: Collection[str] = ()
     """Typed columns in which 1,2 and a date are levels."""
+    lines: bool = False
+    """Whether a CSV file is to offer WHOLE_LINE."""
 
     @property
     def needed(self) -> list[str]:

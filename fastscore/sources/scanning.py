@@ -120,7 +120,7 @@ def opened(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl
 def reading(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> Iterator[None]:
     """Wrap the queries over described files, and verify their checksums meanwhile.
 
-    Polars does not say which file of a scan was damaged, so after its error each is tried in turn. An error that no
+    A scan of several files does not say which was at fault, so after an error each is tried in turn. An error that no
     file explains passes through as it is.
     """
     wanted = _with_where(wanted, files, read)
@@ -134,9 +134,10 @@ def reading(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> I
             yield
             for check in checks:
                 check.result()
-        except READ_ERRORS:
+        except (*READ_ERRORS, DataError) as error:
             for file in files:
-                _read_through(file, wanted, read)
+                if _is_joined(file) if isinstance(error, DataError) else file.outline:
+                    _read_through(file, wanted, read)
             raise
         finally:
             pool.shutdown(cancel_futures=True)
@@ -157,8 +158,6 @@ def _stored_names(file: SourceFile, columns: Collection[str] | None) -> Collecti
 
 
 def _read_through(file: SourceFile, wanted: Wanted, read: ReadOptions) -> None:
-    if file.outline is None:
-        return
     try:
         rows = file.format.scan([file], wanted, read)
         for _ in (rows if wanted.rest else rows.select(pl.selectors.by_name(wanted.needed))).collect_batches():
@@ -167,9 +166,15 @@ def _read_through(file: SourceFile, wanted: Wanted, read: ReadOptions) -> None:
         raise unreadable(file, error, read) from None
 
 
+def _is_joined(file: SourceFile) -> bool:
+    return getattr(file.format, "joins_files", False)
+
+
 def _alike(one: SourceFile, other: SourceFile) -> bool:
-    if one.outline is None or other.outline is None or one.format != other.format:
+    if one.format != other.format:
         return False
+    if one.outline is None or other.outline is None:
+        return _is_joined(one) and _is_joined(other)
     same_columns = one.schema is other.schema or one.schema == other.schema
     same_place = not (is_url(one.path) or is_url(other.path)) or one.path.split("/")[:3] == other.path.split("/")[:3]
     same_names = one.key_names == other.key_names and one.stored_names == other.stored_names

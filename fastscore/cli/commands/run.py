@@ -1,6 +1,7 @@
 """fastscore run"""
 
 import json
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -86,6 +87,7 @@ def command(
       fastscore run card.yaml applicants.csv -o scored.csv --points
     """
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin on the cores that a run needs
     from fastscore.batch import run
 
     with _stoppable(), _progress() as progress:

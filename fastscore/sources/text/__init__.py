@@ -23,7 +23,12 @@ class Text:
 
     def describe(self, files: Sequence[SourceFile], read: ReadOptions) -> Iterable[SourceFile]:
         format = Text(tuple(file.path for file in files[:: math.ceil(len(files) / _PEERS)]))
-        return [replace(file, format=format) for file in files]
+        files = [replace(file, format=format) for file in files]
+        if len(files) == 1:
+            return files
+        from fastscore.sources.text.joined import joined
+
+        return joined(files, format.peers, read)
 
     def scan(self, files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> pl.LazyFrame:
         from fastscore.sources.text.table import scan_table

@@ -7,7 +7,8 @@ from itertools import islice
 
 from fastscore.errors import UsageError
 from fastscore.sources.options import ReadOptions
-from fastscore.sources.text.blocks import Body, Dialect
+from fastscore.sources.text.blocks import Body
+from fastscore.sources.text.dialect import Dialect
 from fastscore.sources.text.grid import Grid, Row, frame_of, is_blank, positions
 from fastscore.sources.text.header import HEADER_WITHIN, find_header, most_matches
 from fastscore.sources.text.source import Source
@@ -26,7 +27,7 @@ def read_delimited(source: Source, wanted: Collection[str], read: ReadOptions) -
         lines = [*islice(text, HEADER_WITHIN + (read.get("header_row") or 0)), *text.readlines(SAMPLE)]
 
     def sampled(dialect: Dialect) -> tuple[Row, list[Row]]:
-        rows = list(dialect.rows(source.name, lines, 1, len(lines), strict=False))
+        rows = dialect.rows(lines)
         header = find_header(source.name, rows, wanted, read.get("header_row"))
         return header, [row for row in rows if row[0] > header[0] and not is_blank(row[1])]
 
@@ -49,7 +50,13 @@ def read_delimited(source: Source, wanted: Collection[str], read: ReadOptions) -
     )
     sample = frame_of(rows, positions(len(names)))
     return Grid(
-        f"{source.name}, line", body.header, sample, body.batches, doubtful_point=separator == ";", source=source
+        f"{source.name}, line",
+        body.header,
+        sample,
+        body.batches,
+        doubtful_point=separator == ";",
+        source=source,
+        has_lines=dialect == Dialect(",", '"'),
     )
 
 

@@ -4,9 +4,9 @@ import re
 
 import polars as pl
 
-from fastscore.sources.text.grid import LINE, Grid
+from fastscore.sources.text.grid import AS_CSV, LINE, Grid
 
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
+TOTAL = re.compile(r"\s*((grand )?totals?|sum|average|mean):?\s*", re.IGNORECASE)
 _PROSE = r"\pL.*\s.*\S|\S.*\s.*\pL|\pL:"
 _MOST_NOTES = 20
 
@@ -16,7 +16,7 @@ def refuse_footer(grid: Grid, last: pl.DataFrame, first: str) -> None:
     labels = last[first]
     if labels.dtype != pl.String:
         return
-    if labels[-1] and _TOTAL.fullmatch(labels[-1]) and (labels == labels[-1]).sum() == 1:
+    if labels[-1] and TOTAL.fullmatch(labels[-1]) and (labels == labels[-1]).sum() == 1:
         count, likeness = 1, "a row of totals"
     else:
         count, likeness = _notes(last.tail(10 * _MOST_NOTES), first), "a note"
@@ -30,7 +30,7 @@ def refuse_footer(grid: Grid, last: pl.DataFrame, first: str) -> None:
 
 def _notes(rows: pl.DataFrame, first: str) -> int:
     """How many closing rows hold only words, in a column that has none above them or after a blank row."""
-    others = rows.drop(LINE, first)
+    others = rows.drop(LINE, first, AS_CSV, strict=False)
     if not others.width:
         return 0
     worded = rows[first].str.contains(_PROSE).fill_null(False)

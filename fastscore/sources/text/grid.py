@@ -10,6 +10,8 @@ from fastscore.sources.text.source import Source
 
 LINE = "line"
 """Every batch has this column: where in the file each row is."""
+AS_CSV = "as CSV"
+"""Where a grid `has_lines`, this column is each whole row as a line of our own CSV."""
 
 Row = tuple[int, Sequence[str]]
 Types = Mapping[str, type[pl.DataType]]
@@ -30,6 +32,7 @@ class Grid:
     """Whether the format alone suggests that the point in 1.234 might group thousands."""
     source: Source | None = None
     """The file, if its encoding had to be told."""
+    has_lines: bool = False
 
     def error(self, line: int, message: str) -> DataError:
         return DataError(f"{self.place} {line}: {message}")

@@ -30,7 +30,7 @@ def without_labels(grid: Grid, count: int | None, missing: Collection[str]) -> G
             rows = rows.filter(rows[LINE] > last_line)
         for heading in headings if len(witnesses) > 1 else ():
             if rows[witnesses[0]].dtype == pl.String and (rows[witnesses[0]] == (heading[witnesses[0]] or "")).any():
-                cells = (pl.col(at).cast(pl.String).eq_missing(heading.get(at)) for at in rows.columns if at != LINE)
+                cells = (pl.col(at).cast(pl.String).eq_missing(heading.get(at)) for at in rows.columns if at.isdigit())
                 rows = rows.filter(~pl.all_horizontal(cells))
         return rows
 

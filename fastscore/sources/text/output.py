@@ -15,6 +15,20 @@ def spreadsheet_safe(rows: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([cells.alias(name) for name, cells in zip(names, columns, strict=True)])
 
 
+def as_csv(rows: pl.DataFrame) -> pl.Series:
+    """Each row of text as a safe line."""
+    return quoted(spreadsheet_safe(rows)).select(pl.concat_str(pl.all().fill_null(""), separator=",")).to_series()
+
+
+def quoted(rows: pl.DataFrame) -> pl.DataFrame:
+    """With quotes around each text that needs them, for a writer that adds none."""
+    text = pl.col(pl.String)
+    needs_quotes = text.str.contains('[",\r\n]') | (text == "")
+    return rows.with_columns(
+        pl.when(~needs_quotes).then(text).otherwise('"' + text.str.replace_all('"', '""') + '"').name.keep()
+    )
+
+
 def _defused(cells: pl.Series) -> pl.Series:
     # Most cells start with a letter or a digit, which comparisons tell at a third of the cost of a pattern.
     at = ((cells < "0") | ((cells >= "=") & (cells < "A")) | (cells >= "\x80")).arg_true()

@@ -6,13 +6,14 @@ import shutil
 import sys
 import tempfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, AnyStr, TextIO
 
 from fastscore.errors import DataError, UsageError
 
@@ -76,27 +77,25 @@ class Source:
             try:
                 yield text
             except UnicodeError:
-                raise DataError(
-                    f"{self.name}, line {self.undecodable_line(self.encoding)}: is not {self.encoding} text; "
-                    "name the encoding, as in --encoding cp1252"
-                ) from None
+                raise self.undecodable() from None
 
-    def utf8_blocks(self, skipped_lines: int, sizes: Iterable[int]) -> Iterator[bytes]:
-        """Whole lines as they are stored, and b"" at the end. It stops early at anything that is not plain UTF-8."""
-        with self.binary() as stream:
-            if isinstance(stream, gzip.GzipFile) or self.encoding.lower() not in ("utf-8", "utf-8-sig"):
+    def blocks(self, skipped_lines: int, sizes: Iterable[int]) -> Iterator[bytes]:
+        """Whole lines, as UTF-8."""
+        with self.text() as text:
+            skipped = "".join(islice(text, skipped_lines))
+            if self.encoding.lower() not in ("utf-8", "utf-8-sig"):
+                yield from map(str.encode, _blocks(text, sizes))
                 return
-            if b"\r" in b"".join(islice(stream, skipped_lines)).replace(b"\r\n", b""):
-                return
-            for size in sizes:
-                start = stream.tell()
-                stream.seek(size, io.SEEK_CUR)
-                size += len(stream.readline())
-                stream.seek(start)
-                data = stream.read(size)
-                if not data.isascii() and "\ufffd" in data.decode(errors="replace"):
-                    return
-                yield data
+        with self.binary() as stream:  # decoding and encoding again would cost half as much as parsing
+            has_mark = stream.read(len(BOM_UTF8)) == BOM_UTF8
+            stream.seek(len(skipped.removeprefix("\ufeff").encode()) + len(BOM_UTF8) * has_mark)
+            yield from (_blocks if isinstance(stream, gzip.GzipFile) else _blocks_by_seeking)(stream, sizes)
+
+    def undecodable(self) -> DataError:
+        return DataError(
+            f"{self.name}, line {self.undecodable_line(self.encoding)}: is not {self.encoding} text; "
+            "name the encoding, as in --encoding cp1252"
+        )
 
     def undecodable_line(self, encoding: str) -> int:
         with self.binary() as stream:
@@ -105,6 +104,22 @@ class Source:
                 return next((number for number, line in enumerate(lines, 1) if "\ufffd" in line), 1)
             except UnicodeError:  # UTF-16 without its byte-order mark
                 return 1
+
+
+def _blocks(file: IO[AnyStr], sizes: Iterable[int]) -> Iterator[AnyStr]:
+    return takewhile(len, (file.read(size) + file.readline() for size in sizes))
+
+
+def _blocks_by_seeking(file: IO[bytes], sizes: Iterable[int]) -> Iterator[bytes]:
+    """The block's end is found first, which saves a copy of it."""
+    for size in sizes:
+        start = file.tell()
+        file.seek(start + size)
+        length = size + len(file.readline())
+        file.seek(start)
+        if not (block := file.read(length)):
+            return
+        yield block
 
 
 @lru_cache(maxsize=1)

@@ -8,12 +8,12 @@ import polars as pl
 
 from fastscore.card.needs import Need
 from fastscore.errors import DataError
-from fastscore.sources.files import ORIGINAL
+from fastscore.sources.files import ORIGINAL, WHOLE_LINE
 from fastscore.sources.plugin import scan_batches
 from fastscore.sources.text.columns import Reader, reader_for
 from fastscore.sources.text.content import typed_by_content
 from fastscore.sources.text.footer import refuse_footer
-from fastscore.sources.text.grid import LINE, Grid, Types
+from fastscore.sources.text.grid import AS_CSV, LINE, Grid, Types
 from fastscore.sources.text.header import Names
 from fastscore.sources.text.numbers import Notation, Numbers
 
@@ -36,6 +36,7 @@ class Stream:
         schema |= {name: reader.dtype() for name, reader in readers.items()}
         schema |= {name: values.dtype for name, values in typed.items() if isinstance(values, pl.Series)}
         schema |= {ORIGINAL + name: pl.String() for name in readers}
+        schema |= {WHOLE_LINE: pl.String()} if self.grid.has_lines and not self.names.margins else {}
         return scan_batches(lambda columns: self._frames(columns, typed), schema)
 
     def _readers(self, columns: Collection[str]) -> dict[str, Reader]:
@@ -80,7 +81,8 @@ class Stream:
             return
 
         readers = self._readers(columns)
-        places = {name: self.names.positions[name.removeprefix(ORIGINAL)] for name in columns if name not in held}
+        known = self.names.positions | {"": AS_CSV}
+        places = {name: known[name.removeprefix(ORIGINAL)] for name in columns if name not in held}
         as_written = {position: pl.String for name, position in places.items() if name not in readers}
         done = 0
         for batch in self._batches(lambda: {places[n]: reader.parse_as for n, reader in readers.items()} | as_written):

@@ -1,6 +1,7 @@
 """One file as a LazyFrame: typed by the cards, and read as the query runs."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 
 import polars as pl
@@ -50,6 +51,7 @@ def scan_table(
         case "parquet":  # from a pipe
             return _opened(source, "Parquet", lambda: pl.scan_parquet(source.data, glob=False))
     grid = _grid(source, wanted, needs, read)
+    grid = replace(grid, has_lines=grid.has_lines and asked.lines)
     names = name_columns(grid, wanted, read.get("duplicates"))
     if doubtful := [name for name in names.doubts if name in wanted]:
         raise names.doubts[doubtful[0]]

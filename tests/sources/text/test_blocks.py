@@ -1,4 +1,4 @@
-"""A large file is read block by block, in two ways that must agree with each other and with the csv module."""
+"""A large file is read block by block, and must agree with the csv module."""
 
 import csv
 import io
@@ -10,7 +10,7 @@ import pytest
 import fastscore as fs
 from fastscore.errors import DataError, GateError
 from fastscore.sources.text import blocks as blocks_module
-from fastscore.sources.text.regular import Regular
+from fastscore.sources.text.dialect import Dialect
 from tests.sources.text.tables import CARD, as_csv, card_of, people, read, scan_table, scores_of
 
 NUMBER = card_of(x={})
@@ -18,16 +18,17 @@ NUMBER = card_of(x={})
 
 @pytest.fixture(autouse=True)
 def blocks(monkeypatch):
-    """Makes blocks small, and records what the fast way made of each."""
-    seen, read = [], Regular.read
+    """Makes blocks small, and records those that needed no second look."""
+    seen, parse = [], Dialect.parse
 
     def recorded(*arguments):
-        seen.append(read(*arguments))
-        return seen[-1]
+        parsed = parse(*arguments)
+        seen.extend([parsed.rows] * parsed.is_plain)
+        return parsed
 
-    for name, value in {"FIRST_BLOCK": 400, "BLOCK": 400, "SMALL_BLOCK": 0}.items():
-        monkeypatch.setattr(blocks_module, name, value)
-    monkeypatch.setattr(Regular, "read", recorded)
+    for name in ("FIRST_BLOCK", "BLOCK"):
+        monkeypatch.setattr(blocks_module, name, 400)
+    monkeypatch.setattr(Dialect, "parse", recorded)
     return seen
 
 
@@ -47,7 +48,7 @@ def test_cells_come_back_as_the_csv_module_wrote_them(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_odd_rows_slow_only_their_neighbours_and_keep_their_line_numbers(seed, blocks, monkeypatch):
     monkeypatch.setattr(blocks_module, "FIRST_BLOCK", 60)
-    monkeypatch.setattr(blocks_module, "BLOCK", 4000)
+    monkeypatch.setattr(blocks_module, "BLOCK", 60)
     rng, end = random.Random(seed), ["\n", "\r\n"][seed % 2]
     rows = [(str(at), "two\nlines" if rng.random() < 0.004 else "x" * rng.randint(1, 4)) for at in range(1000)]
     text = f"a,b{end}" + "".join(f'{a},"{b}"' + end * (1 if rng.random() > 0.004 else 3) for a, b in rows)
@@ -58,13 +59,13 @@ def test_odd_rows_slow_only_their_neighbours_and_keep_their_line_numbers(seed, b
 
 
 @pytest.mark.parametrize("seed", range(100))
-def test_a_block_is_regular_only_if_every_line_has_its_width(seed):
+def test_rows_of_any_width_keep_their_cells_and_their_order(seed):
     rng = random.Random(seed)
     widths = [3 if rng.random() > 0.02 else rng.choice([2, 4]) for _ in range(40)]
     widths[5:7] = [2, 4] if seed % 10 == 0 else widths[5:7]  # the total still fits
     text = "".join(",".join(rng.choice(["", "1", '","', "x" * 70]) for _ in range(width)) + "\n" for width in widths)
-    regular = Regular.of(text.encode(), ",", '"', 3, 1)
-    assert (regular and regular.rows) == (40 if set(widths) == {3} else None)
+    rows = Dialect(",", '"').rows(text.splitlines(keepends=True))
+    assert [list(cells) for _, cells in rows] == list(csv.reader(io.StringIO(text)))
 
 
 @pytest.mark.parametrize("footer", [["Total,1"], ["a note", "", "9,9"], ["9,9"] * 3])

@@ -167,3 +167,30 @@ def test_a_formula_with_no_value_is_invalid_and_a_new_error_is_no_obstacle(tmp_p
 def test_a_stray_cell_far_away_is_refused_at_once(tmp_path, cell):
     with pytest.raises(fs.DataError, match=f"reaches to cell {cell}"):
         scores(AMOUNT, workbook(tmp_path / "a.xlsx", {cell: " "}))
+
+
+@pytest.mark.parametrize(
+    ("odd", "outcome"),
+    [
+        ("id,x\n9,9\n", [9]),
+        ("id,x\r\n9,9", [9]),
+        ("id,x\n\n9,9\n,\n8,8\n", [9, 8]),
+        ('id,x\n"two\nlines",9\n', [9]),
+        ("x,id\n9,1\n", [9]),
+        ("id,x\n9,9\nTotal,9\n", "15.csv, line 3: .*--footer-rows"),
+        ("id,x\n9,9\n8,8,8\n", "15.csv, line 3: has 3 cells"),
+        ('id,x\n9,9\n8,"1,234"\n', "15.csv, line 3: .*ambiguous"),
+    ],
+)
+def test_many_small_files_are_read_as_each_would_be(tmp_path, odd, outcome):
+    (lake := tmp_path / "lake").mkdir()
+    for number in range(30):
+        (lake / f"{number:02}.csv").write_text(odd if number == 15 else f"id,x\na,{number}\nb,0\n", newline="")
+    for options in ({"out": tmp_path / "out.parquet"}, {"out": tmp_path / "out", "incremental": True}):
+        if isinstance(outcome, str):
+            with pytest.raises(fs.DataError, match=outcome):
+                fs.run(AMOUNT, lake, **options)
+        else:
+            fs.run(AMOUNT, lake, **options)
+            expected = [score for number in range(30) for score in (outcome if number == 15 else (number, 0))]
+            assert pl.read_parquet(options["out"])["score"].to_list() == scores(AMOUNT, lake) == expected
