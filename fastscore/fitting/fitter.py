@@ -64,13 +64,16 @@ def fit(
         return _recorded(_assembled(draft, sample, name or method), method, sample, draft, settings, counts=False)
 
     wanted = [target, sampling.get("weights"), *names_of(sampling.get("columns", ())), *sampling.get("signs", ())]
-    with opened(data, [given] if given else [], wanted, read, names_of(sampling.get("categorical", ()))) as frame:
+    categorical = names_of(sampling.get("categorical", ()))
+    with opened(data, [given] if given else [], wanted, read, categorical) as (frame, labels):
         sample = prepare(frame, target, **sampling)
         if given:
             draft, settings = Draft({}), {}
             fitted = given.model_copy(update={"name": name or given.name, "fit": None})
         else:
             draft = draft_of(sample)
+            for item in (item for item in draft.items if item in labels):
+                draft.statistics.setdefault(item, {})["labels"] = labels[item]
             fitted = _assembled(draft, sample, name or str(method))
         fitted = with_missing_codes(fitted, missing_codes(read), frame.collect_schema())
         if "prediction" in draft.keys:

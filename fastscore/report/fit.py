@@ -14,6 +14,7 @@ from fastscore.report.text import cell, line, table
 
 # Statistics with an entry for each bin that can earn points, in the card's order, and their headings.
 _PER_BIN = {"rows": "rows", "means": "mean outcome", "events": "events", "woe": "WoE", "bin_iv": "IV"}
+_SHOWN_ABOVE = {*_PER_BIN, "labels"}
 
 
 def fit_sheet(card: Card) -> Iterator[RenderableType]:
@@ -24,8 +25,10 @@ def fit_sheet(card: Card) -> Iterator[RenderableType]:
         return
     if bins := [row for name in fit.items for row in _bin_rows(card, name, fit.items[name])]:
         yield table(bins, "Training rows" + " (weighted)" * bool(fit.settings.get("weights")))
+    if labelled := {name: figures["labels"] for name, figures in fit.items.items() if "labels" in figures}:
+        yield table([{"item": name, "codes": cell(labels)} for name, labels in labelled.items()], "Value labels")
     evidence = [
-        {"item": name} | {key.replace("_", " "): value for key, value in figures.items() if key not in _PER_BIN}
+        {"item": name} | {key.replace("_", " "): value for key, value in figures.items() if key not in _SHOWN_ABOVE}
         for name, figures in fit.items.items()
     ]
     if any(len(row) > 1 for row in evidence):

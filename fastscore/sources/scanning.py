@@ -15,6 +15,7 @@ from fastscore.card.absence import absence
 from fastscore.errors import DataError, listed
 from fastscore.sources.failures import READ_ERRORS, unreadable
 from fastscore.sources.files import Paths, SourceFile, Wanted, is_url, rough_rows
+from fastscore.sources.formats import STATISTICS, format_of
 from fastscore.sources.frames import Data, frame_as_file, is_frame
 from fastscore.sources.listing import list_files
 from fastscore.sources.options import DEFAULTS, ReadOptions
@@ -44,6 +45,17 @@ class Scans(dict[str, pl.LazyFrame]):
     def reading(self) -> Iterator[Scans]:
         with reading(self._files, self._wanted, self._read):
             yield self
+
+    def labels(self) -> dict[str, list[str]]:
+        """The value labels of statistics files, by column, as `1 = Never` and in the order of the codes."""
+        found: dict[str, dict[str, None]] = {}
+        for file in self._files:
+            if not file.outline and (format := format_of(file.path, self._read.get("format"))) in STATISTICS:
+                from fastscore.sources.text.table import labels_in
+
+                for name, labels in labels_in(file.path, str(format), self._read).items():
+                    found.setdefault(name, {}).update(dict.fromkeys(map(" = ".join, labels.items())))
+        return {name: list(labels) for name, labels in found.items()}
 
     def joined(self) -> pl.LazyFrame:
         """One frame, whose types widen across files."""

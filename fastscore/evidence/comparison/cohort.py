@@ -66,7 +66,7 @@ def load_cohort(
     named = {"--target": [target], "--time": [time] if time else [], "--exclude": exclude, "--signs": list(signs)}
     named |= {f"--{key}": names_of(options.get(key, ())) for key in ("weights", "columns", "categorical", "special")}
     rng = np.random.default_rng(seed)
-    with opened(data, cards, (), read, named["--categorical"]) as frame:
+    with opened(data, cards, (), read, named["--categorical"]) as (frame, _):
         present = frame.collect_schema().names()
         for flag, names in named.items():
             require_columns(present, flag, names)
@@ -93,7 +93,7 @@ def load_cohort(
 
     whole = own
     if validation is not None:
-        with opened(validation, cards, needed, read) as frame:
+        with opened(validation, cards, needed, read) as (frame, _):
             require_columns(frame.collect_schema().names(), "--validation lacks a column: the data", needed)
             later, more = _sampled(frame.lazy().select(map(column, needed)), target, most, rng)
         whole, counts = _joined(own, later), {key: counts[key] + more[key] for key in counts}

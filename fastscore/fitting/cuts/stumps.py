@@ -50,7 +50,7 @@ def best_cuts(
     check_options(best_cuts, read, data)
     if criterion not in ("chi2", "t", None):
         raise UsageError(f"criterion is {criterion!r}; it must be 'chi2' or 't'")
-    with opened(data, (), [target, weights, *names_of(columns or ())], read) as frame:
+    with opened(data, (), [target, weights, *names_of(columns or ())], read) as (frame, _):
         sample = prepare(
             frame,
             target,

@@ -18,11 +18,11 @@ def opened(
     columns: Sequence[str | None],
     read: ReadOptions,
     categorical: Collection[str] = (),
-) -> Iterator[Frame]:
-    """Yield a Polars frame as it is, and a scan of anything else. A read error inside names its file."""
+) -> Iterator[tuple[Frame, dict[str, list[str]]]]:
+    """Yield a Polars frame as it is, or a scan, with its value labels. A read error inside names its file."""
     if isinstance(data, pl.DataFrame) and not read:
-        yield data
+        yield data, {}
         return
     needed = [] if sources.is_frame(data) else [name for name in columns if name is not None]
     with sources.Scans(data, sources.Wanted(cards, needed, "all", True, categorical), read).reading() as scans:
-        yield scans.joined()
+        yield scans.joined(), scans.labels()

@@ -21,7 +21,7 @@ from fastscore.sources.text.labels import without_labels
 from fastscore.sources.text.numbers import Notation
 from fastscore.sources.text.source import Source
 from fastscore.sources.text.spelling import MISSING
-from fastscore.sources.text.statistics import read_statistics
+from fastscore.sources.text.statistics import read_labels, read_statistics
 from fastscore.sources.text.stream import Stream
 from fastscore.sources.text.workbook import read_workbook
 
@@ -73,6 +73,10 @@ def scan_table(
     )
     lazy = stream.scan([name for name in names.positions if name not in needs and (typed == "all" or name in typed)])
     return lazy.drop(pl.selectors.starts_with(ORIGINAL)) if typed == "all" else lazy
+
+
+def labels_in(path: str, format: str, read: ReadOptions) -> dict[str, dict[str, str]]:
+    return read_labels(_source(path, read), format)
 
 
 def _source(path: str, read: ReadOptions, content: bytes | None = None) -> Source:

@@ -1,7 +1,9 @@
 import pandas as pd
 import pytest
+from rich.console import Console
 
 import fastscore as fs
+from fastscore.report.fit import fit_sheet
 from tests.sources.text.tables import card_of
 
 pyreadstat = pytest.importorskip("pyreadstat")
@@ -32,3 +34,16 @@ def test_sas_transport_and_a_damaged_file(tmp_path):
     (path := tmp_path / "a.sas7bdat").write_text("x\n1\n")
     with pytest.raises(fs.DataError, match=r"a.sas7bdat: cannot be read"):
         fs.score(card_of(x={}), path)
+
+
+@pytest.mark.parametrize("suffix", ["sav", "dta"])
+@pytest.mark.parametrize("method", ["kerby", "burgess", "zscore", "points"])
+def test_fit_keeps_the_order_of_labels_and_shows_them(tmp_path, capsys, suffix, method):
+    rows = pd.DataFrame({"Sleep": [1, 2, 10] * 200, "ill": [0, 0, 1] * 180 + [1, 1, 0] * 20})
+    labels = {"Sleep": {10: "Always", 1: "Never", 2: "Often"}}
+    getattr(pyreadstat, f"write_{suffix}")(rows, path := tmp_path / f"a.{suffix}", variable_value_labels=labels)
+    card = fs.fit(path, "ill", method)
+    assert card.items == fs.fit(rows, "ill", method).items
+    assert list(card.fit.items["Sleep"]["labels"]) == ["1 = Never", "2 = Often", "10 = Always"]
+    Console(width=200).print(*fit_sheet(card))
+    assert "1 = Never, 2 = Often, 10 = Always" in capsys.readouterr().out
