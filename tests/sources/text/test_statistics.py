@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import pandas as pd
 import pytest
 from rich.console import Console
@@ -47,3 +50,11 @@ def test_fit_keeps_the_order_of_labels_and_shows_them(tmp_path, capsys, suffix, 
     assert list(card.fit.items["Sleep"]["labels"]) == ["1 = Never", "2 = Often", "10 = Always"]
     Console(width=200).print(*fit_sheet(card))
     assert "1 = Never, 2 = Often, 10 = Always" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(not shutil.which("readstat"), reason="needs ReadStat's command")
+def test_a_sas_data_set(tmp_path):
+    pyreadstat.write_dta(ROWS, tmp_path / "a.dta")
+    subprocess.run(["readstat", "a.dta", "a.sas7bdat"], cwd=tmp_path, check=True)
+    card = card_of(sleep={}, town={"levels": {"a": 10, "b": 20}, "missing_points": 0})
+    assert fs.score(card, tmp_path / "a.sas7bdat")["score"].to_list() == [11, 2, 23, None]
