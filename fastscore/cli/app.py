@@ -17,6 +17,7 @@ import typer
 from typer.core import TyperArgument, TyperCommand
 
 from fastscore.cli import commands
+from fastscore.cli.options import with_parameters
 from fastscore.cli.output import print_json, print_message
 from fastscore.errors import FastscoreError
 from fastscore.version import __version__
@@ -148,6 +149,4 @@ def _with_threads(command: Callable[..., None]) -> Callable[..., None]:
         "threads", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[int | None, option]
     )
     parameters = [*inspect.signature(command, eval_str=True).parameters.values(), threads]
-    limited.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    limited.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return limited
+    return with_parameters(limited, parameters)

@@ -103,14 +103,19 @@ def takes(*groups: type) -> Callable[[Command], Command]:
         own = inspect.signature(command, eval_str=True).parameters.values()
         parameters = [parameter for parameter in own if parameter.kind is not parameter.VAR_KEYWORD]
         parameters += [_parameter(key, *hint) for key, hint in declared.items()]
-        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return with_flags
+        return with_parameters(with_flags, parameters)
 
     return decorate
 
 
 reads_data = takes(ReadOptions)
+
+
+def with_parameters(command: Command, parameters: list[inspect.Parameter]) -> Command:
+    """The same function, as Typer is to see it."""
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
 
 
 def _parameter(key: str, hint: Any, flag: Flag) -> inspect.Parameter:

@@ -65,13 +65,13 @@ def fit(
 
     wanted = [target, sampling.get("weights"), *names_of(sampling.get("columns", ())), *sampling.get("signs", ())]
     categorical = names_of(sampling.get("categorical", ()))
-    with opened(data, [given] if given else [], wanted, read, categorical) as (frame, labels):
+    with opened(data, [given] if given else [], wanted, read, categorical) as (frame, read_labels):
         sample = prepare(frame, target, **sampling)
         if given:
             draft, settings = Draft({}), {}
             fitted = given.model_copy(update={"name": name or given.name, "fit": None})
         else:
-            draft = draft_of(sample)
+            draft, labels = draft_of(sample), read_labels()
             for item in (item for item in draft.items if item in labels):
                 draft.statistics.setdefault(item, {})["labels"] = labels[item]
             fitted = _assembled(draft, sample, name or str(method))

@@ -30,7 +30,7 @@ _S3_PROPERTIES = {
     "aws_secret_access_key": "s3.secret-access-key",
     "aws_session_token": "s3.session-token",
 }
-_KEY_TYPES = (pl.String, pl.Int32, pl.Int64, pl.Date, pl.Boolean)
+KEY_TYPES = (pl.String, pl.Int32, pl.Int64, pl.Date, pl.Boolean)
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +159,7 @@ def _keys(table: Any, schema: pl.Schema, file: Any) -> Keys:
         (name, key_text(file.partition[place], schema[name]))
         for place, partition in enumerate(table.specs()[file.spec_id].fields)
         if str(partition.transform) == "identity" and (name := names.get(partition.source_id))
-        if schema[name] in _KEY_TYPES
+        if schema[name] in KEY_TYPES
     )
 
 

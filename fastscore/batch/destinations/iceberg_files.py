@@ -12,7 +12,7 @@ from fastscore.engine import column
 from fastscore.errors import DataError, UsageError
 from fastscore.parquet.footer import edit_footer
 from fastscore.parquet.structs import Struct
-from fastscore.sources.iceberg import polars_schema
+from fastscore.sources.iceberg import KEY_TYPES, polars_schema
 
 _EPOCH = date(1970, 1, 1)
 _DAY = 86_400 * 10**6
@@ -22,7 +22,7 @@ def shape_of(out: str, metadata: Any) -> Shape:
     schema, keys, derived = polars_schema(metadata.schema()), [], {}
     for field in metadata.spec().fields:
         name, transform = metadata.schema().find_column_name(field.source_id), str(field.transform)
-        if transform == "identity" and schema.get(name) in (pl.String, pl.Int32, pl.Int64, pl.Date, pl.Boolean):
+        if transform == "identity" and schema.get(name) in KEY_TYPES:
             keys.append(name)
         elif name in schema and (since_1970 := _since_1970(transform, name, schema[name])) is not None:
             keys.append(field.name)

@@ -1,7 +1,6 @@
 """Tests as masks. Most checks hold in no row of a batch, which a column's extremes show at once."""
 
 import math
-import operator
 from collections.abc import Iterable
 from functools import reduce
 from typing import Any
@@ -9,10 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastscore.engine.compiled.arrays import Array, Batch, Mask
-
-_COMPARISONS = {
-    "=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-}  # fmt: skip
+from fastscore.engine.polars.translate import COMPARE
 
 
 def extremes(values: Array) -> tuple[float, float]:
@@ -22,7 +18,7 @@ def extremes(values: Array) -> tuple[float, float]:
 
 def compared(values: Array, ends: tuple[float, float], op: str, bound: Any) -> Mask:
     low, high = ends
-    compare = _COMPARISONS[op]
+    compare = COMPARE[op]
     may_hold = low <= bound <= high if op == "=" else compare(low, bound) or compare(high, bound)
     return compare(values, bound) if may_hold or math.isnan(low) else None
 

@@ -39,13 +39,16 @@ _UNARY: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     "trim": lambda value: value.str.strip_chars(),
     "parse": lambda value: value.cast(pl.Float64, strict=False),
 }
-_BINARY: dict[str, Callable[[Any, Any], pl.Expr]] = {
+COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     "=": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
+}
+_BINARY: dict[str, Callable[[Any, Any], pl.Expr]] = {
+    **COMPARE,
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,

@@ -1,6 +1,6 @@
 """The caller's data as a frame that `prepare` can read."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
@@ -18,11 +18,11 @@ def opened(
     columns: Sequence[str | None],
     read: ReadOptions,
     categorical: Collection[str] = (),
-) -> Iterator[tuple[Frame, dict[str, list[str]]]]:
-    """Yield a Polars frame as it is, or a scan, with its value labels. A read error inside names its file."""
+) -> Iterator[tuple[Frame, Callable[[], dict[str, list[str]]]]]:
+    """Yield a Polars frame as it is, or a scan, and what reads its value labels. A read error inside names its file."""
     if isinstance(data, pl.DataFrame) and not read:
-        yield data, {}
+        yield data, dict
         return
     needed = [] if sources.is_frame(data) else [name for name in columns if name is not None]
     with sources.Scans(data, sources.Wanted(cards, needed, "all", True, categorical), read).reading() as scans:
-        yield scans.joined(), scans.labels()
+        yield scans.joined(), scans.labels
