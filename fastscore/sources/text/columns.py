@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 import polars as pl
 
 from fastscore.card.needs import Need
 from fastscore.card.numbers import PLAIN, WHOLE
+from fastscore.sources.text.garbled import refuse_garbled_levels
 from fastscore.sources.text.numbers import EXACT, LEADING_ZERO, Numbers
 from fastscore.sources.text.spelling import TRUTHS, fold, present, tidy, unambiguous
 
@@ -104,26 +105,9 @@ class TextReader:
             numbers = self.numbers.plain(texts, odd["line"]).to_list()
         spellings = ((cell, self._respell(cell, number)) for cell, number in zip(odd["cell"], numbers, strict=True))
         changes = {cell: new for cell, new in spellings if new != cell}
-        self._refuse_garbled(odd, changes)
+        respelled = [cell for cell, new in changes.items() if new in self.need.texts]
+        refuse_garbled_levels(self.numbers.notation.grid, odd.filter(~pl.col("cell").is_in(respelled)), self.need.texts)
         return cells.replace(changes) if changes else cells
-
-    def _refuse_garbled(self, unlisted: pl.DataFrame, changes: Mapping[str, str | None]) -> None:
-        """A cell that is a level but for its accents may have been read in the wrong encoding."""
-        grid = self.numbers.notation.grid
-        if not (grid.source and grid.source.is_guessed):
-            return
-        levels = {_outline(text): text for text in self.need.texts if not text.isascii()}
-        for cell, line in unlisted.iter_rows():
-            if (
-                not cell.isascii()
-                and changes.get(cell) not in self.need.texts
-                and (level := levels.get(_outline(cell)))
-            ):
-                raise grid.error(
-                    line,
-                    f"{cell!r} may be {level!r} misread. Line {grid.source.undecodable_line('utf-8')} is not UTF-8, so "
-                    f"the file was taken for {grid.source.encoding}; mend that line, or name the --encoding",
-                )
 
     def _respell(self, cell: str, number: str | None) -> str | None:
         text = tidy(cell)
@@ -138,10 +122,6 @@ class TextReader:
 
 
 Reader = NumberReader | LongReader | TextReader
-
-
-def _outline(text: str) -> str:
-    return re.sub("[^ -~]+", "?", text.strip()).lower()
 
 
 def _shortest(number: str) -> str:

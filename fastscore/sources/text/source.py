@@ -15,9 +15,11 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import IO, Any, AnyStr, TextIO
 
+import chardet
+
 from fastscore.errors import DataError, UsageError
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 ENCODING_SAMPLE = 4 << 20
 GZIP_MAGIC = b"\x1f\x8b"
 
@@ -52,14 +54,10 @@ class Source:
             return self.given_encoding
         with self.binary() as stream:
             head = stream.read(ENCODING_SAMPLE)
-        if head.isascii() and b"\0" not in head:
-            return "utf-8"  # chardet may say Windows-1252, which would garble later UTF-8 without an error
-        import chardet
-
         found = chardet.detect(head, max_bytes=ENCODING_SAMPLE, include_encodings=ENCODINGS)["encoding"]
         if found is None:
             raise DataError(f"{self.name}: is not text; name its format with --format, or its encoding with --encoding")
-        return found
+        return "utf-8" if found == "ascii" else found  # accents may come later
 
     @property
     def is_guessed(self) -> bool:
@@ -89,7 +87,7 @@ class Source:
         with self.binary() as stream:  # decoding and encoding again would cost half as much as parsing
             has_mark = stream.read(len(BOM_UTF8)) == BOM_UTF8
             stream.seek(len(skipped.removeprefix("\ufeff").encode()) + len(BOM_UTF8) * has_mark)
-            yield from (_blocks if isinstance(stream, gzip.GzipFile) else _blocks_by_seeking)(stream, sizes)
+            yield from _blocks(stream, sizes)
 
     def undecodable(self) -> DataError:
         return DataError(
@@ -108,18 +106,6 @@ class Source:
 
 def _blocks(file: IO[AnyStr], sizes: Iterable[int]) -> Iterator[AnyStr]:
     return takewhile(len, (file.read(size) + file.readline() for size in sizes))
-
-
-def _blocks_by_seeking(file: IO[bytes], sizes: Iterable[int]) -> Iterator[bytes]:
-    """The block's end is found first, which saves a copy of it."""
-    for size in sizes:
-        start = file.tell()
-        file.seek(start + size)
-        length = size + len(file.readline())
-        file.seek(start)
-        if not (block := file.read(length)):
-            return
-        yield block
 
 
 @lru_cache(maxsize=1)

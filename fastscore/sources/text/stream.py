@@ -13,6 +13,7 @@ from fastscore.sources.plugin import scan_batches
 from fastscore.sources.text.columns import Reader, reader_for
 from fastscore.sources.text.content import typed_by_content
 from fastscore.sources.text.footer import refuse_footer
+from fastscore.sources.text.garbled import refuse_garbled
 from fastscore.sources.text.grid import AS_CSV, LINE, Grid, Types
 from fastscore.sources.text.header import Names
 from fastscore.sources.text.numbers import Notation, Numbers
@@ -105,6 +106,7 @@ class Stream:
                         f"{stray[position][0]!r} is in column {int(position) + 1}, which has no name; "
                         "name the column, or put quotes around a cell that holds the separator",
                     )
+            refuse_garbled(self.grid, batch)
             if batch.height:
                 last = batch
                 yield batch

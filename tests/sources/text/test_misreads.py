@@ -26,9 +26,31 @@ def scores(card, path, **options):
 def test_a_guessed_encoding_never_decides_a_score(tmp_path, level, content, line):
     (path := tmp_path / "a.csv").write_bytes(content)
     card = card_of(x={"levels": {level: 5}, "other_points": 0})
-    with pytest.raises(fs.DataError, match=rf"may be '{level}' misread. Line {line} is not UTF-8.*--encoding"):
+    with pytest.raises(fs.DataError, match=rf"misread. Line {line} is not UTF-8.*--encoding"):
         scores(card, path)
     assert line == 3 or scores(card, path, encoding="cp1250") == [5, 0]
+
+
+def test_a_level_that_reads_as_another_word_is_refused(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes("x,n\nPlzeň,a\nBern,b\n".encode("cp1250"))
+    with pytest.raises(fs.DataError, match=r"line 2: 'Plzeò' may be 'Plzeň' misread.*--encoding"):
+        scores(card_of(x={"levels": {"Plzeň": 5}, "other_points": 0}), path)
+
+
+@pytest.mark.parametrize(
+    ("town", "encoding"), [("Białystok", "cp1250"), ("Москва", "cp1251"), ("Αθήνα", "cp1253"), ("東京", "cp932")]
+)
+def test_kept_text_in_another_encoding_is_not_garbled(tmp_path, town, encoding):
+    (path := tmp_path / "a.csv").write_bytes(f"x,town\n1,Bern\n2,{town}\n".encode(encoding))
+    with pytest.raises(fs.DataError, match=r"line 3: .* looks misread.*--encoding"):
+        fs.score(AMOUNT, path)
+    assert fs.score(AMOUNT, path, encoding=encoding)["town"].to_list() == ["Bern", town]
+
+
+def test_western_text_needs_no_flag(tmp_path):
+    towns = ["A Coruña", "Tromsø", "Ísafjörður", "SÃO PAULO", "créée", "l\u2019Été", "£5", "5 m³", "€€€€", "Château"]
+    (path := tmp_path / "a.csv").write_bytes("".join(["x,town\n", *(f"1,{town}\n" for town in towns)]).encode("cp1252"))
+    assert fs.score(AMOUNT, path)["town"].to_list() == towns
 
 
 @pytest.mark.parametrize("marks", [('"Best TV', 'screen 55"'), ('"', '"')])
