@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 class Flag(NamedTuple):
     help: str
     metavar: str | None = None
-    form: Literal["value", "names", "pairs", "lists", "numbers"] = "value"
-    """How it is typed: as its own type, as a,b, or repeated as KEY=VALUE, KEY=a,b or KEY=1,2."""
+    form: Literal["value", "names", "pairs", "lists", "numbers", "codes"] = "value"
+    """How it is typed: as its own type, as a,b, or repeated as KEY=VALUE, KEY=a,b, KEY=1,2 or [KEY=]a,b."""
 
 
 def flag_of(key: str) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, PlainValidator
 
 from fastscore.card.base import Section
-from fastscore.card.fields import FrozenDict, Pairs, Text, Whole, shown, to_text
+from fastscore.card.fields import FrozenDict, Many, Pairs, Text, Whole, shown, to_text
 from fastscore.card.limits import MAX_DEPTH
 
 
@@ -41,6 +41,7 @@ class Fit(Section):
     target: Text | None = None
     event: Text | None = Field(default=None, description="The outcome's value that counts as the event.")
     rows: Whole | None = Field(default=None, description="Rows of training data.")
+    notes: Many[Text] = Field(default=(), description="Doubts that a reader should know of.")
     settings: Pairs[Text, Plain] = Field(default_factory=FrozenDict)
     items: Pairs[Text, Pairs[Text, Plain]] = Field(default_factory=FrozenDict, description="Statistics of each item.")
     left_out: Pairs[Text, Text] = Field(default_factory=FrozenDict, description="Why each unused column was left out.")

@@ -25,7 +25,8 @@ def option(text: str, metavar: str | None = None) -> Any:
 
 
 Event = Annotated[str | None, option("The outcome that counts as yes. Default: 1 or true.", "VALUE")]
-Weights = Annotated[str | None, option("The column of sample weights.", "COL")]
+Weights = Annotated[str | None, option("The column of sampling or survey weights. They are relative.", "COL")]
+Frequency = Annotated[str | None, option("The column that says how many rows each row stands for.", "COL")]
 
 
 def comma_list(given: str | Iterable[str] | None) -> list[str] | None:
@@ -61,6 +62,12 @@ def key_lists(given: list[str] | None, flag: str) -> dict[str, list[str]] | None
     return None if pairs is None else {column: comma_list(text) or [] for column, text in pairs.items()}
 
 
+def key_codes(given: list[str], flag: str) -> dict[str, list[str]]:
+    """The lists of a repeated [COLUMN=]A,B option. Those without a column have an empty key."""
+    bare = comma_list(text for text in given if "=" not in text)
+    return (key_lists([text for text in given if "=" in text], flag) or {}) | ({"": bare} if bare else {})
+
+
 def key_numbers(given: list[str] | None, flag: str) -> dict[str, list[float]] | None:
     """The lists of a repeated COLUMN=1,2 option."""
 
@@ -80,6 +87,7 @@ _FORMS: dict[str, Callable[[Any, str], Any]] = {
     "pairs": key_values,
     "lists": key_lists,
     "numbers": key_numbers,
+    "codes": key_codes,
 }
 
 

@@ -25,16 +25,16 @@ def psi_terms(expected: Floats, actual: Floats) -> Floats:
     return np.asarray((new - old) * np.log(np.divide(new, old, out=np.ones_like(new), where=old > 0)))
 
 
-def chance_psi(expected: Floats, actual: Floats) -> Floats:
+def chance_psi(expected: Floats, actual: Floats, old_size: float, new_sizes: Floats) -> Floats:
     """The PSI that two samples of one population pass about one time in twenty.
 
-    Without drift, PSI / (1/n + 1/m) is nearly chi-square with one degree of freedom fewer than the bins in use.
-    The quantile is Wilson and Hilferty's approximation.
+    Without drift, PSI / (1/n + 1/m) is nearly chi-square with one degree of freedom fewer than the bins in use,
+    where n and m are the effective sizes. The quantile is Wilson and Hilferty's approximation.
     """
     freedom = np.count_nonzero(expected + actual, axis=1) - 1
     variance = 2 / (9 * np.maximum(freedom, 1))
     quantile = freedom * (1 - variance + _Z_ONE_SIDED_95 * np.sqrt(variance)) ** 3
-    return np.asarray(quantile * (1 / expected.sum() + 1 / actual.sum(axis=1)))
+    return np.asarray(quantile * (1 / old_size + 1 / new_sizes))
 
 
 def verdict() -> pl.Expr:

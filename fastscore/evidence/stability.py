@@ -9,6 +9,7 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card
+from fastscore.card.absence import absence
 from fastscore.engine import Workload
 from fastscore.errors import CardError, DataError, GateError, UsageError, listed, naming_file
 from fastscore.evidence.psi import chance_psi, psi_terms, verdict
@@ -17,6 +18,7 @@ from fastscore.fitting.counting.counts import Variable, coded_variables, trainin
 from fastscore.fitting.counting.spread import place_in, spread_labels
 from fastscore.fitting.counting.streaming import BinSums, batches
 from fastscore.fitting.data.outcome import Floats
+from fastscore.fitting.data.weights import Weighting, times
 from fastscore.sources import Data, ReadOptions
 
 MOST_PARTITIONS = 5000
@@ -58,32 +60,39 @@ def drift(
     *,
     by: str | None = None,
     max_psi: float | None = None,
+    weights: str | None = None,
+    frequency: str | None = None,
     **read: Unpack[ReadOptions],
 ) -> Drift:
     """The population stability index of the score and of each item, in one streaming pass over `data`.
 
     The reference is the card's training counts unless `reference` gives other data. With `by`, each value of that
     column is also compared with the whole reference. A PSI above `max_psi`, overall or in any partition, raises
-    a GateError whose attribute `drift` holds the result.
+    a GateError whose attribute `drift` holds the result. `weights` and `frequency` apply to whichever of the data
+    and the reference has their column.
     """
     sources.check_options(drift, read, data, reference)
     card = as_card(card)
     if max_psi is not None and not 0 <= max_psi < float("inf"):
         raise UsageError(f"--max-psi must be a number of 0 or more, such as 0.25, not {max_psi}.")
-    frames = sources.Scans(data, sources.Wanted([card], [] if by is None else [by]), read)
-    counts = _stored_counts(card) if reference is None else _reference_counts(card, reference, read)
-    layouts = [_Layout(variable, variable.entry(counts)) for variable in variables_of(card)]
-    groups = Subgroups(by, MOST_PARTITIONS)
+    weighting, groups = Weighting(weights, frequency), Subgroups(by, MOST_PARTITIONS)
+    frames = sources.Scans(data, sources.Wanted([card], [] if by is None else [by], weighting.columns), read)
+    own = _weighting_in(frames, weighting)
+    counts, theirs = (_stored_counts(card), own) if reference is None else _counted(card, reference, weighting, read)
+    for name in set(weighting.columns) - {*own.columns, *theirs.columns}:
+        raise DataError(str(absence("the data", next(iter(frames.values())).collect_schema(), [name])))
+    size = counts.get("effective_rows", counts["rows"])
+    layouts = [_Layout(variable, variable.entry(counts), size) for variable in variables_of(card)]
     with frames.reading():
-        found = _count(card, frames, layouts, groups)
+        found = _count(card, frames, layouts, groups, own)
 
-    overall = [(layout, rows.sum(axis=0, keepdims=True)) for layout, rows in zip(layouts, found, strict=True)]
-    psi = pl.concat(layout.psi(rows) for layout, rows in overall)
+    overall = [(layout, sums.sum(axis=1, keepdims=True)) for layout, sums in zip(layouts, found, strict=True)]
+    psi = pl.concat(layout.psi(sums) for layout, sums in overall)
     order = groups.in_order()
     labels = pl.Series("partition", [label for label, _ in order], pl.String)
     partitions = pl.concat(
-        layout.psi(rows[[code for _, code in order]]).insert_column(0, labels).with_row_index("place")
-        for layout, rows in zip(layouts, found, strict=True)
+        layout.psi(sums[:, [code for _, code in order]]).insert_column(0, labels).with_row_index("place")
+        for layout, sums in zip(layouts, found, strict=True)
     )
     partitions = partitions.sort("place", maintain_order=True).drop("place")
     judged = pl.concat([psi.with_columns(overall=True), partitions.with_columns(overall=False)], how="diagonal").filter(
@@ -96,10 +105,10 @@ def drift(
         where=read.get("where"),
         by=by,
         max_psi=max_psi,
-        counts={"rows": psi["rows"][0], "reference_rows": counts["rows"], "unscored": int(found[0][:, -2:].sum())},
+        counts={"rows": psi["rows"][0], "reference_rows": counts["rows"], "unscored": int(found[0][0, :, -2:].sum())},
         metrics={"psi": psi["psi"][0], "max_item_psi": max(psi["psi"][1:])},
         psi=psi,
-        bins=pl.concat(layout.bins(rows[0]) for layout, rows in overall),
+        bins=pl.concat(layout.bins(sums[:, 0]) for layout, sums in overall),
         partitions=partitions,
         breaches=judged.sort(pl.col("psi") / pl.col("chance"), descending=True, maintain_order=True),
     )
@@ -111,7 +120,8 @@ def drift(
 class _Layout:
     """A variable's bins for drift: those of its spread, if it has one, in place of its ordinary bin."""
 
-    def __init__(self, variable: Variable, entry: Mapping[str, Any]) -> None:
+    def __init__(self, variable: Variable, entry: Mapping[str, Any], size: float) -> None:
+        self.size = size
         self.item = pl.lit(variable.item, pl.String)
         self.column = variable.bin_column
         self.code = pl.col(self.column)
@@ -131,55 +141,75 @@ class _Layout:
         self.labels, self.kinds, rows = zip(*bins, strict=True)
         self.expected = np.array(rows, float)
 
-    def psi(self, actual: Floats) -> pl.DataFrame:
-        """A row for each row of `actual`."""
+    def psi(self, sums: Floats) -> pl.DataFrame:
+        """A row for each sample. `sums` holds real rows, weights and squared weights, by sample and bin."""
+        rows, weights, squares = sums.sum(axis=2)
+        actual = sums[1] * (rows / weights)[:, None]
         gains = actual / actual.sum(axis=1, keepdims=True) - self.expected / self.expected.sum()
         frame = pl.DataFrame(
             {
-                "rows": actual.sum(axis=1).astype(np.int64),
+                "rows": rows.astype(np.int64),
                 "psi": psi_terms(self.expected, actual).sum(axis=1),
-                "chance": chance_psi(self.expected, actual),
+                "chance": chance_psi(self.expected, actual, self.size, weights**2 / squares),
                 "most_grown": pl.Series(self.labels).gather(gains.argmax(axis=1)),
             }
         )
         grown = pl.when(pl.Series(gains.max(axis=1) > 1e-12)).then("most_grown")
         return frame.select(self.item.alias("item"), "rows", "psi", "chance", verdict().alias("shift"), grown)
 
-    def bins(self, actual: Floats) -> pl.DataFrame:
+    def bins(self, sums: Floats) -> pl.DataFrame:
+        rows, actual = sums[0], sums[1] * (sums[0].sum() / sums[1].sum())
         frame = pl.DataFrame(
             {
                 "bin": self.labels,
                 "kind": self.kinds,
-                "reference_rows": self.expected.astype(np.int64),
-                "rows": actual.astype(np.int64),
+                "reference_rows": self.expected.round().astype(np.int64),
+                "rows": rows.astype(np.int64),
                 "reference_share": self.expected / self.expected.sum(),
                 "share": actual / actual.sum(),
                 "psi": psi_terms(self.expected, actual[None])[0],
             }
         )
-        return frame.select(self.item.alias("item"), pl.all()).filter(pl.col("rows") + pl.col("reference_rows") > 0)
+        return frame.select(self.item.alias("item"), pl.all()).filter(pl.col("rows") + pl.col("reference_share") > 0)
 
 
-def _count(card: Card, frames: sources.Scans, layouts: list[_Layout], groups: Subgroups) -> list[Floats]:
-    sums = BinSums({layout.column: len(layout.labels) for layout in layouts})
-    kept, work = [GROUP] if groups.column else [], Workload(frames.rows)
+def _count(
+    card: Card, frames: sources.Scans, layouts: list[_Layout], groups: Subgroups, weighting: Weighting
+) -> list[Floats]:
+    sums, copies = BinSums({layout.column: len(layout.labels) for layout in layouts}), weighting.copies
+    kept, work = [*copies, *([GROUP] if groups.column else [])], Workload(frames.rows)
     for path, lazy in frames.items():
         with naming_file(path):
-            coded = coded_variables(card, groups.marked(lazy), work, kept)
+            coded = coded_variables(card, groups.marked(lazy).with_columns(**copies), work, kept)
         for batch in batches(coded.select(*kept, *(layout.code.alias(layout.column) for layout in layouts))):
-            sums.add(batch, groups.code(batch), groups.count, {"rows": None})
+            rows, relative = weighting.read(batch)
+            if (weight := times(rows, relative)) is not None and not weight.all():
+                batch = batch.filter(weight > 0)
+                rows, relative = weighting.read(batch)
+            weight = times(rows, relative)
+            if batch.height:
+                measures = {"rows": rows, "weight": weight, "squares": times(weight, relative)}
+                sums.add(batch, groups.code(batch), groups.count, measures)
     if not all(sums.sums.values()):
         raise DataError("The data has no rows, so drift cannot be measured.")
-    return [sums.sums[layout.column]["rows"] for layout in layouts]
+    return [np.array([sums.sums[layout.column][name] for name in measures]) for layout in layouts]
 
 
-def _reference_counts(card: Card, reference: Data, read: ReadOptions) -> Mapping[str, Any]:
+def _weighting_in(frames: sources.Scans, weighting: Weighting) -> Weighting:
+    return weighting.among(next(iter(frames.values())).collect_schema()) if weighting.columns else weighting
+
+
+def _counted(
+    card: Card, reference: Data, weighting: Weighting, read: ReadOptions
+) -> tuple[Mapping[str, Any], Weighting]:
     # `where` picks the partitions under test; the reference is read whole.
-    with sources.Scans(reference, sources.Wanted([card]), read | {"where": None}).reading() as frames:
-        counts = training_counts(card, frames)
+    wanted = sources.Wanted([card], typed=weighting.columns)
+    with sources.Scans(reference, wanted, read | {"where": None}).reading() as frames:
+        weighting = _weighting_in(frames, weighting)
+        counts = training_counts(card, frames, weighting)
     if not counts["rows"]:
         raise DataError("The reference has no rows. Give --reference the data to compare with.")
-    return counts
+    return counts, weighting
 
 
 def _stored_counts(card: Card) -> Mapping[str, Any]:
@@ -191,8 +221,9 @@ def _stored_counts(card: Card) -> Mapping[str, Any]:
             f"Card {card.name!r} was edited after it was fitted, so its training counts are stale. {remedy}"
         )
     try:
-        tallies = [_Layout(variable, variable.entry(card.fit.counts)).expected for variable in variables_of(card)]
-        sound = all(tally.min() >= 0 and tally.sum() == card.fit.counts["rows"] > 0 for tally in tallies)
+        tallies = [_Layout(variable, variable.entry(card.fit.counts), 1).expected for variable in variables_of(card)]
+        rows = card.fit.counts["rows"]
+        sound = all(tally.min() >= 0 and abs(tally.sum() - rows) <= rows * 1e-7 for tally in tallies) and rows > 0
     except (LookupError, TypeError, ValueError):
         sound = False
     if not sound:

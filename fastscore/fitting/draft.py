@@ -18,6 +18,7 @@ class Draft:
     """Further keys of the card, such as `intercept` or `reasons`. Without `prediction`, one is fitted."""
     settings: Entry = field(default_factory=dict)
     """Options whose value the method worked out from the data."""
+    notes: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, fitted: dict[str, tuple[Entry, Entry]]) -> Self:

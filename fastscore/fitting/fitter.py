@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import Any, Unpack, get_args
 
@@ -14,7 +15,9 @@ from fastscore.fitting.counting.counts import training_counts
 from fastscore.fitting.data.loading import opened
 from fastscore.fitting.data.sample import Sample, names_of, prepare, without_data
 from fastscore.fitting.data.signs import read_signs
+from fastscore.fitting.doubts import doubts
 from fastscore.fitting.draft import Draft, Entry
+from fastscore.fitting.inheritance import inherited, restated, with_former_target
 from fastscore.fitting.missing_codes import with_missing_codes
 from fastscore.fitting.options import FitOptions, Method, MethodOptions, SampleOptions
 from fastscore.flags import flag_of
@@ -51,7 +54,7 @@ def fit(
     given = None if card is None else as_card(card)
     if given is None:
         draft_of, settings = _method(str(method), tuning)
-    elif extra := [key for key in (*tuning, *sampling) if key not in ("event", "weights")]:
+    elif extra := [key for key in (*tuning, *sampling) if key not in ("event", "weights", "frequency", "ordered")]:
         raise UsageError(f"{flag_of(extra[0])} chooses or codes items, which --card leaves alone; drop it")
     if "signs" in sampling:
         sampling["signs"] = read_signs(sampling["signs"])
@@ -63,12 +66,18 @@ def fit(
         draft = draft_of(sample)
         return _recorded(_assembled(draft, sample, name or method), method, sample, draft, settings, counts=False)
 
-    wanted = [target, sampling.get("weights"), *names_of(sampling.get("columns", ())), *sampling.get("signs", ())]
+    wanted = [
+        target,
+        sampling.get("weights"),
+        sampling.get("frequency"),
+        *names_of(sampling.get("columns", ())),
+        *sampling.get("signs", ()),
+    ]
     categorical = names_of(sampling.get("categorical", ()))
     with opened(data, [given] if given else [], wanted, read, categorical) as (frame, read_labels):
         sample = prepare(frame, target, **sampling)
         if given:
-            draft, settings = Draft({}), {}
+            draft, settings = inherited(given), {}
             fitted = given.model_copy(update={"name": name or given.name, "fit": None})
         else:
             draft, labels = draft_of(sample), read_labels()
@@ -88,10 +97,25 @@ def fit(
                 "common_weight": common_weight,
                 "unscored_rows": table.unscored or None,
             }
-        settings |= {"weights": sampling.get("weights"), "score_unseen": sample.score_unseen or None}
+        settings |= _data_settings(sample, fitted, sampling)
         settings["percent"] = read.get("percent") or (given and given.fit and given.fit.settings.get("percent"))
         settings["signs"] = [sign.spelt(column) for column, sign in sample.signs.items()] or None
-        return _recorded(fitted, method or "calibration", sample, draft, settings, counts=counts)
+        if given:
+            draft = restated(draft, fitted)
+        else:
+            draft = replace(draft, notes=list(doubts(fitted, sample, learnt=method != "dawes")))
+        recorded = _recorded(fitted, method or "calibration", sample, draft, settings, counts=counts)
+        return recorded if sample.outcome or not given else with_former_target(recorded, given)
+
+
+def _data_settings(sample: Sample, card: Card, sampling: Entry) -> Entry:
+    """What the user said of the data, so that the fit can be repeated."""
+    target = sample.outcome and not sample.outcome.binary and sample.outcome.name
+    lists = {key: names_of(sampling.get(key, ())) for key in ("columns", "exclude", "categorical", "require")}
+    settings = {key: sampling.get(key) for key in ("weights", "frequency", "score_unseen")} | lists
+    settings["special"] = {name or "*": codes for name, codes in sample.special.items()}
+    settings["ordered"] = {name: order for name, order in sample.orders.items() if name in (target, *card.columns)}
+    return {key: value or None for key, value in settings.items()}
 
 
 def _sorted_out(options: FitOptions) -> tuple[Any, Any, Any]:
@@ -100,7 +124,7 @@ def _sorted_out(options: FitOptions) -> tuple[Any, Any, Any]:
         if key not in FitOptions.__annotations__:
             raise UsageError(f"fit has no option {key!r}{suggestion(key, list(FitOptions.__annotations__))}")
     given = {key: value for key, value in options.items() if value is not None and value is not False}
-    for key in ("special", "cuts", "ranges"):
+    for key in ("cuts", "ranges", "ordered"):
         if not isinstance(given.get(key, {}), Mapping):
             raise UsageError(f"{key} takes a dict of each column's values, such as {key}={{'age': [25, 40]}}")
     sampling, tuning, read = (
@@ -130,6 +154,10 @@ def _assembled(draft: Draft, sample: Sample, name: str) -> Card:
         reasons = [f"{column}: {reason}" for column, reason in (sample.left_out | draft.left_out).items()]
         why = "\n  " + listed(reasons, 30, "\n  ") if reasons else " there is no column to fit"
         raise DataError(f"no usable predictor:{why}")
+    if lost := [column for column in sample.required if column in sample.left_out | draft.left_out]:
+        raise DataError(
+            f"--require names {lost[0]!r}, which is left out: {(sample.left_out | draft.left_out)[lost[0]]}"
+        )
     return Card.from_dict({"version": 1, "name": name, "items": draft.items} | draft.keys)
 
 
@@ -138,11 +166,12 @@ def _recorded(card: Card, method: str, sample: Sample, draft: Draft, settings: E
         "method": method,
         "target": sample.outcome and sample.outcome.name,
         "event": sample.outcome and sample.outcome.event,
-        "rows": sample.rows or None,
+        "rows": round(sample.real_rows) or None,
+        "notes": draft.notes,
         "settings": {key: value for key, value in (settings | draft.settings).items() if value is not None},
         "items": draft.statistics,
         "left_out": sample.left_out | draft.left_out,
-        "counts": training_counts(card, sources.Scans(sample.frame)) if counts else None,
+        "counts": training_counts(card, sources.Scans(sample.frame), sample.weighting) if counts else None,
         "rules_hash": card.rules_hash,
     }
     return card.model_copy(update={"fit": record})

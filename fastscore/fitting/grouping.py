@@ -35,14 +35,18 @@ def two_groups(sample: Sample, predictor: Predictor) -> tuple[list[str], list[st
 
 def require_few_levels(sample: Sample, predictor: Predictor, levels: int) -> None:
     """Grouping many rare levels by their outcomes only memorises the rows."""
-    rows = (len(predictor.values) - predictor.values.null_count()) * sample.size / sample.rows
-    if not sample.listed and levels > max(_MANY_LEVELS, rows / _ROWS_PER_LEVEL):
+    rows = (len(predictor.values) - predictor.values.null_count()) * sample.real_rows / sample.rows
+    if (
+        not sample.listed
+        and predictor.name not in sample.required
+        and levels > max(_MANY_LEVELS, rows / _ROWS_PER_LEVEL)
+    ):
         raise Unusable(f"{levels:,} levels are too many for {rows:,.0f} rows; name it in --columns to use it")
 
 
 def signed_levels(sample: Sample, predictor: Predictor) -> list[str]:
     """The levels that the predictor's sign names, which must all occur."""
-    name, named = predictor.name, sample.signs[predictor.name].levels
+    name, named = predictor.name, sample.signs[predictor.name].levels or ([predictor.flag] if predictor.flag else [])
     levels = predictor.whole.drop_nulls().unique().sort().to_list()
     listed = ", ".join(map(repr, levels[:8])) + (", ..." if len(levels) > 8 else "")
     if not named:

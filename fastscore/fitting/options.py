@@ -28,16 +28,24 @@ class PredictorOptions(TypedDict, total=False):
         ),
     ]
     special: Annotated[
-        Mapping[str, Sequence[str | int | float]] | None,
-        Flag("Codes that get points of their own. Repeatable.", "COL=CODE,...", "lists"),
+        Mapping[str, Sequence[str | int | float]] | Sequence[str | int | float] | None,
+        Flag(
+            "Codes that get points of their own; without COL, in every column. Repeatable.", "[COL=]CODE,...", "codes"
+        ),
     ]
-    weights: Annotated[str | None, Flag("The column of sample weights.", "COL")]
+    ordered: Annotated[
+        Mapping[str, Sequence[str | int | float]] | None,
+        Flag("A column's levels from lowest to highest. Repeatable.", "COL=LEVEL,...", "lists"),
+    ]
+    weights: Annotated[str | None, Flag("The column of sampling or survey weights. They are relative.", "COL")]
+    frequency: Annotated[str | None, Flag("The column that says how many rows each row stands for.", "COL")]
 
 
 class SampleOptions(PredictorOptions, total=False):
     """Every method takes these."""
 
     score_unseen: Annotated[bool, Flag("Also score missing values and levels that the data never showed.")]
+    require: Annotated[Sequence[str] | None, Flag("Predictors that stay, however weak.", "COL,...", "names")]
 
 
 class MethodOptions(TypedDict, total=False):
@@ -47,7 +55,10 @@ class MethodOptions(TypedDict, total=False):
         Mapping[str, float | Sequence[float]] | None,
         Flag("burgess, points: your own cut-offs. Repeatable.", "COL=CUT,...", "numbers"),
     ]
-    alpha: Annotated[float | None, Flag("kerby: the adjusted p-value that a cut needs. Default: 0.05.")]
+    alpha: Annotated[
+        float | None,
+        Flag("The adjusted p-value that a predictor or a cut needs; 1 keeps all. Default: 0.05."),
+    ]
     max_cuts: Annotated[int | None, Flag("kerby: the most cuts of one predictor. Default: 2.")]
     min_leaf: Annotated[int | None, Flag("kerby, checklist: the fewest rows on a side of a cut.")]
     scale: Annotated[str | None, Flag("dawes: what divides a predictor. Default: sd.", "sd|range")]

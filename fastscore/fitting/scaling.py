@@ -7,12 +7,14 @@ import numpy as np
 import polars as pl
 
 from fastscore.fitting.coding import levels_item
+from fastscore.fitting.cuts.significance import plain_p
 from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.predictor import Predictor, Unusable
 from fastscore.fitting.data.sample import Sample
 from fastscore.fitting.draft import Entry
 from fastscore.fitting.grouping import two_groups
 from fastscore.fitting.readable import Number, rounded, rounded_beside
+from fastscore.jit import kernel
 
 Scale = Literal["sd", "range"]
 
@@ -27,24 +29,19 @@ def scaled_item(
     else:
         rest, marked = two_groups(sample, predictor)
         x = np.where(predictor.ordinary.is_null().to_numpy(), np.nan, predictor.among(marked))
-    present = slice(None) if not (gaps := np.isnan(x)).any() else ~gaps
-    x = x[present]
-    if not len(x) or x.min() == x.max():
+    outcome = sample.outcome
+    y, y_origin = (outcome.values, outcome.mean) if outcome else (x, 0.0)
+    size, rows, mean, squares, y_squares, products, low, high = _moments(x, y, y_origin, sample.weights, sample.counts)
+    if not size or low == high:
         raise Unusable("constant")
-    weights = np.ones(len(x)) if sample.weights is None else sample.weights[present]
-    size = float(weights.sum())
-    mean, deviations, squares = _spread(x, weights)
-    if not 0 < squares < math.inf or size <= 1:
+    if not 0 < squares < math.inf or rows <= 1:
         raise Unusable("its spread cannot be computed")
-    sd = math.sqrt(squares / (size - 1))
+    sd = math.sqrt(squares / size * rows / (rows - 1))
     statistics: Entry = {"mean": rounded_beside(mean, sd), "sd": rounded(sd)}
 
-    r = 0.0
-    if sample.outcome:
-        _, outcomes, outcome_squares = _spread(sample.outcome.values[present], weights)
-        if outcome_squares:
-            r = _dot(weights, deviations, outcomes) / math.sqrt(squares) / math.sqrt(outcome_squares)
-        statistics["r"] = round(r, 6)
+    r = products / math.sqrt(squares) / math.sqrt(y_squares) if outcome and y_squares else 0.0
+    if outcome:
+        statistics |= {"r": round(r, 6), "p_value": rounded(plain_p(min(r * r, 1), size, binary=False), 3)}
     if sign is None and abs(r) < 1e-12:
         raise Unusable("uncorrelated with the outcome, so it has no sign")
     direction = sign.direction if sign else int(np.sign(r))
@@ -53,13 +50,16 @@ def scaled_item(
     if scale == "sd":
         center, width = statistics["mean"], statistics["sd"]
     else:
-        low, high = bounds or (float(x.min()), float(x.max()))
+        low, high = bounds or (low, high)
         center, width = rounded_beside(low, high - low), rounded(high - low)
     usual = 0 if scale == "sd" else rounded((mean - center) / width)
     zero, one = rounded(-center / width), rounded((1 - center) / width)
     item: Entry
     if not predictor.numeric:
-        item = levels_item(sample, predictor, {zero: rest, one: marked}, usual)
+        item = levels_item(sample, predictor, [(rest, zero), (marked, one)], usual)
+    elif predictor.order:
+        groups = [((level,), rounded((rank - center) / width)) for rank, level in enumerate(predictor.order, 1)]
+        item = levels_item(sample, predictor, groups, usual)
     elif predictor.values.dtype == pl.Boolean:
         item = {"levels": {"false": zero, "true": one}}
     else:
@@ -67,20 +67,34 @@ def scaled_item(
     if predictor.special:
         item["special"] = dict.fromkeys(predictor.special, usual)
     if predictor.has_missing or sample.score_unseen:
-        item["missing_points"] = usual
+        item.setdefault("missing_points", usual)
     return item | {"weight": direction}, statistics
 
 
-def _spread(values: Floats, weights: Floats) -> tuple[float, Floats, float]:
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean = _dot(weights, values) / float(weights.sum())
-        deviations = values - mean
-        return mean, deviations, _dot(weights, deviations, deviations)
-
-
-def _dot(*factors: Floats) -> float:
-    """In one pass, and not through BLAS, whose sums depend on its threads."""
-    return float(np.einsum(",".join("i" * len(factors)), *factors))
+@kernel
+def _moments(
+    x: Floats, y: Floats, y_origin: float, weights: Floats | None, counts: Floats | None
+) -> tuple[float, float, float, float, float, float, float, float]:
+    """Where x is present: weight, real rows, its mean, the sums xx, yy and xy about the means, and its range."""
+    size = rows = x_sum = y_sum = xx = yy = xy = 0.0
+    low, high = np.inf, -np.inf
+    for row in range(len(x)):
+        if not np.isnan(x[row]):
+            weight = 1.0 if weights is None else weights[row]
+            size += weight
+            rows += weight if counts is None else counts[row]
+            x_sum += weight * x[row]
+            y_sum += weight * (y[row] - y_origin)
+            low, high = min(low, x[row]), max(high, x[row])
+    x_mean, y_mean = x_sum / max(size, 1e-300), y_origin + y_sum / max(size, 1e-300)
+    for row in range(len(x)):
+        if not np.isnan(x[row]):
+            weight = 1.0 if weights is None else weights[row]
+            across, up = x[row] - x_mean, y[row] - y_mean
+            xx += weight * across * across
+            yy += weight * up * up
+            xy += weight * across * up
+    return size, rows, x_mean, xx, yy, xy, low, high
 
 
 def _origin(declared: bool, agreement: float, numeric: bool) -> str:

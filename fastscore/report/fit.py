@@ -13,18 +13,26 @@ from fastscore.report.card import card_sheet
 from fastscore.report.text import cell, line, table
 
 # Statistics with an entry for each bin that can earn points, in the card's order, and their headings.
-_PER_BIN = {"rows": "rows", "means": "mean outcome", "events": "events", "woe": "WoE", "bin_iv": "IV"}
+_PER_BIN = {
+    "rows": "rows",
+    "events": "events",
+    "weighted": "weighted rows",
+    "means": "mean outcome",
+    "woe": "WoE",
+    "bin_iv": "IV",
+}
 _SHOWN_ABOVE = {*_PER_BIN, "labels"}
 
 
 def fit_sheet(card: Card) -> Iterator[RenderableType]:
-    """The card as `show` prints it, then the evidence for it."""
-    yield from card_sheet(card)
+    """The doubts, the card as `show` prints it, and the evidence for it."""
     fit = card.fit
+    yield from (line(f"Note: {note}\n", "yellow") for note in (fit.notes if fit else ()))
+    yield from card_sheet(card)
     if fit is None:
         return
     if bins := [row for name in fit.items for row in _bin_rows(card, name, fit.items[name])]:
-        yield table(bins, "Training rows" + " (weighted)" * bool(fit.settings.get("weights")))
+        yield table(bins, "Training rows")
     if labelled := {name: figures["labels"] for name, figures in fit.items.items() if "labels" in figures}:
         yield table([{"item": name, "codes": cell(labels)} for name, labels in labelled.items()], "Value labels")
     evidence = [

@@ -11,6 +11,7 @@ import fastscore as fs
 from fastscore.evidence.psi import chance_psi, psi_terms
 from fastscore.fitting.counting import streaming
 from fastscore.fitting.counting.counts import training_counts
+from fastscore.fitting.data.weights import Weighting
 from fastscore.sources import Scans, Wanted
 from tests.evidence.loans import loan_card, loans
 
@@ -33,7 +34,7 @@ def plain_psi(old, new):
 def fitted(card=CARD, **fit):
     record = {
         "method": "burgess",
-        "counts": training_counts(card, Scans(OLD, Wanted([card]))),
+        "counts": training_counts(card, Scans(OLD, Wanted([card])), Weighting()),
         "rules_hash": card.rules_hash,
     }
     return card.model_copy(update={"fit": record | fit})
@@ -100,7 +101,7 @@ def test_where_picks_from_the_data_and_not_from_the_reference(tmp_path):
 def test_the_chance_level_is_passed_one_time_in_twenty():
     random, shares = np.random.default_rng(0), [0.1, 0.2, 0.3, 0.4]
     pairs = [(random.multinomial(2000, shares), random.multinomial(500, shares, 1)) for _ in range(2000)]
-    assert np.mean([psi_terms(*pair).sum() > chance_psi(*pair) for pair in pairs]) == approx(0.05, abs=0.015)
+    assert np.mean([psi_terms(*pair).sum() > chance_psi(*pair, 2000, 500) for pair in pairs]) == approx(0.05, abs=0.015)
 
 
 def test_a_partition_equals_the_drift_of_its_rows():

@@ -93,3 +93,19 @@ def test_news2_bands():
     four = {"pulse": 120, "respiratory_rate": 22}
     changes = [four, {"pulse": 140}, four | {"systolic": 105}, four | {"systolic": 85}]
     assert scored("news2", WELL, changes)["band"].to_list() == ["low", "low-medium", "medium", "high"]
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "values"),
+    [
+        ("news2", "temperature", [-999, 98.6]),
+        ("cha2ds2_vasc", "age", [999]),
+        ("phq9", "phq1", [1.5]),
+        ("curb65", "age", [999]),
+    ],
+)
+def test_impossible_values_are_refused(name, column, values):
+    card = fs.load(Path(fs.__file__).parent / "exchange" / "cards" / f"{name}.yaml")
+    usual = dict.fromkeys(card.columns, 1) | {"consciousness": "A", "sex": "male", "temperature": 37}
+    rows = pl.DataFrame([usual | {column: value} for value in [usual[column], *values]], infer_schema_length=None)
+    assert fs.score(card, rows)["unscored"].to_list() == [None, *[f"invalid: {column}"] * len(values)]

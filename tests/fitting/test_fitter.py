@@ -86,10 +86,10 @@ def test_the_same_data_gives_the_same_card(frame, method, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_whole_weight_counts_rows(frame, method):
+def test_a_frequency_counts_rows(frame, method):
     weighted = frame.drop("amount").with_columns(w=np.random.default_rng(0).integers(0, 4, 400))
     repeated = weighted.drop("w")[np.repeat(np.arange(400), weighted["w"])]
-    assert fs.fit(weighted, "y", method, weights="w").rules_hash == fs.fit(repeated, "y", method).rules_hash
+    assert fs.fit(weighted, "y", method, frequency="w").rules_hash == fs.fit(repeated, "y", method).rules_hash
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -134,7 +134,8 @@ def test_useless_columns_are_left_out_with_a_reason(frame, method):
         "email": (rows.cast(str) + "@", "identifier"),
         "town": ((rows // 3).cast(str), "too many"),
         "day": (date(2020, 1, 1), "type"),
-        "ratio": (1 / pl.col("b"), "infinite"),
+        "rownames": (rows * 3 + 61617, "identifier"),
+        "contact": (rows * 7919 % 9973 + 4_155_550_000.0, "identifier"),
     }
     card = fs.fit(frame.drop("amount").with_columns(**{name: pair[0] for name, pair in useless.items()}), "y", method)
     assert list(card.items) == ["a", "b", "c"]

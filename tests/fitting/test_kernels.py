@@ -28,7 +28,7 @@ def test_cells_hold_the_sums_of_their_rows(shape):
         low, high = histogram.cells[:, cells.LOW], histogram.cells[:, cells.HIGH]
         assert (high[:-1] < low[1:]).all() and np.isin(low, x).all() and np.isin(high, x).all()
         places = np.searchsorted(high, x)
-        sums = np.column_stack([np.bincount(places, y**power) for power in range(3)])
+        sums = np.column_stack([np.bincount(places, y**power) for power in (0, 1, 2, 0)])
         np.testing.assert_allclose(histogram.cells[:, : cells.LOW], sums, atol=1e-9)
         histogram.best(-np.inf, np.inf, 7.0)
 

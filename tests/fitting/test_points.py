@@ -125,10 +125,10 @@ def test_reasons_from_the_mean():
         assert item.baseline == pytest.approx(scored[f"points_{name}"].mean(), abs=0.006)
 
 
-def test_whole_weights_repeat_rows():
+def test_frequencies_repeat_rows():
     frame = loans(1500).with_columns(times=pl.int_range(pl.len()) % 3)
     repeated = frame[np.repeat(np.arange(len(frame)), frame["times"])].drop("times")
-    assert fit(frame, weights="times").rules_hash == fit(repeated).rules_hash
+    assert fit(frame, frequency="times").rules_hash == fit(repeated).rules_hash
 
 
 def test_noise_is_left_out_and_of_two_twins_one_makes_the_cut():
@@ -167,7 +167,7 @@ def test_the_partition_is_the_best_of_all_monotonic_ones(seed):
     rows = rng.integers(20, 60, 8).astype(float)
     events, effect = rng.integers(1, 19, 8), rng.normal(size=8)
     effect -= np.average(effect, weights=rows)
-    running = np.array([np.cumsum([0, *each]) for each in (rows, events, rows, rows * effect)])
+    running = np.array([np.cumsum([0, *each]) for each in (rows, events, rows, rows * effect, rows)])
 
     def gain(bins):
         size = np.bincount(bins, rows)
@@ -176,7 +176,7 @@ def test_the_partition_is_the_best_of_all_monotonic_ones(seed):
         return size @ means**2 / 2 - 0.1 * bins.max() if size.min() >= 50 and len(signs) <= 1 else -np.inf
 
     every = [np.digitize(range(8), cuts) for count in range(4) for cuts in combinations(range(1, 8), count)]
-    found = _partition(running, 4, 50.0, 0.1, np.inf, 0)
+    found = _partition(running, 0.3, 4, 50.0, 0.1, np.inf, 0)
     assert all(high - low in (0, 1) for low, high in pairwise(found))
     assert gain(found) == pytest.approx(max(map(gain, every)))
 

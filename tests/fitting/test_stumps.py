@@ -40,7 +40,7 @@ def test_matches_a_plain_search(shape, rows):
         frame = pl.DataFrame({"x": x, "y": y, "w": weights})
         frame = pl.concat([frame[3:101], frame[101:]], rechunk=False)  # Chunks that start within a bitmap's byte.
         leaf = int(rng.choice([1, 7, rows // 20]))
-        found = fs.best_cuts(frame, "y", min_leaf=leaf, columns=["x"], weights=None if trial % 3 else "w")
+        found = fs.best_cuts(frame, "y", min_leaf=leaf, columns=["x"], frequency=None if trial % 3 else "w")
         below, above, left, explained = plain_split(*(column.cast(float).to_numpy() for column in frame), leaf)
         found = found.row(0, named=True)
         assert below < found["cut"] <= above
@@ -57,7 +57,7 @@ def test_matches_scikit_learn_with_fractional_weights():
     tree = DecisionTreeRegressor(max_depth=1).fit(x[:, None], y, sample_weight=w).tree_
     found = fs.best_cuts(pl.DataFrame({"x": x, "y": y, "w": w}), "y", weights="w").row(0, named=True)
     assert ((x < found["cut"]) == (x <= tree.threshold[0])).all()
-    assert found["left_rows"] + found["right_rows"] == pytest.approx(w.sum() ** 2 / (w**2).sum())
+    assert found["left_rows"] == np.count_nonzero(x < found["cut"])
 
 
 def test_one_possible_cut_gives_the_textbook_tests():

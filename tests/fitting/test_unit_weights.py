@@ -56,7 +56,7 @@ def test_kerbys_design_on_the_big_five(shared):
 
 def test_burgess_design_on_parole(shared):
     frame = pl.read_csv(shared / "data/tables/parole.csv")
-    card = fs.fit(frame, "violator", "burgess", categorical=["state", "crime"], cuts={"age": 30})
+    card = fs.fit(frame, "violator", "burgess", categorical=["state", "crime"], cuts={"age": 30}, alpha=1)
     scored, y = fs.score(card, frame, points=True), frame["violator"]
     for name in frame.drop("violator").columns:
         points = scored[f"points_{name}"]

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fastscore.cli.options import CardPath, DataPaths, Json, reads_data
+from fastscore.cli.options import CardPath, DataPaths, Frequency, Json, Weights, reads_data
 from fastscore.cli.reporting import Html, Reporter
 
 
@@ -21,6 +21,8 @@ def command(
         float | None,
         typer.Option(metavar="PSI", help="Exit with status 3 if the score or an item is above this, in any partition."),
     ] = None,
+    weights: Weights = None,
+    frequency: Frequency = None,
     html: Html = None,
     json: Json = False,
     **read: Any,
@@ -36,7 +38,7 @@ def command(
 
     reporter = Reporter(html, json)
     try:
-        result = drift(card, data, reference, by=by, max_psi=max_psi, **read)
+        result = drift(card, data, reference, by=by, max_psi=max_psi, weights=weights, frequency=frequency, **read)
     except DriftError as error:
         reporter.show(error.drift, drift_page(error.drift, data, reference or ()))
         raise

@@ -14,6 +14,7 @@ def command(
     target: Annotated[str | None, typer.Option(metavar="COL", help="The outcome: two classes, or a quantity.")] = None,
     event: options.Event = None,
     weights: options.Weights = None,
+    frequency: options.Frequency = None,
     by: Annotated[str | None, typer.Option(metavar="COL", help="Also evaluate each value of this column.")] = None,
     html: Html = None,
     json: Json = False,
@@ -32,5 +33,5 @@ def command(
     from fastscore.report.evaluation import evaluation_page
 
     reporter = Reporter(html, json)
-    result = evaluate(card, data, target, event=event, weights=weights, by=by, **read)
+    result = evaluate(card, data, target, event=event, weights=weights, frequency=frequency, by=by, **read)
     reporter.show(result, evaluation_page(result, data))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,7 @@ from fastscore.evidence.comparison.notes import notes_on
 from fastscore.evidence.comparison.result import Comparison
 from fastscore.evidence.comparison.splits import Splitter
 from fastscore.fitting.data.outcome import Event
+from fastscore.fitting.data.sample import Special
 from fastscore.fitting.data.signs import Signs
 from fastscore.fitting.fitter import METHODS
 from fastscore.sources import Data, ReadOptions, check_options
@@ -41,8 +42,10 @@ def compare(
     exclude: Sequence[str] | None = None,
     categorical: Sequence[str] | None = None,
     signs: Signs | None = None,
-    special: Mapping[str, Sequence[Event]] | None = None,
+    special: Special | None = None,
+    ordered: Mapping[str, Sequence[Event]] | None = None,
     weights: str | None = None,
+    frequency: str | None = None,
     folds: int | None = None,
     repeats: int | None = None,
     holdout: float | None = None,
@@ -60,7 +63,7 @@ def compare(
     Each model is built anew in each split: `folds` (5 by default), `repeats` random splits with a `holdout` share,
     separate `validation` data, or forecasts in order of the column `time` from its value `start`. `resamples` sizes
     the bootstrap of weights and cuts, and `draws` the learning curve; 0 skips either. More than `max_rows` rows are
-    sampled. The options from `event` to `weights` are those of `fit`.
+    sampled. The options from `event` to `frequency` are those of `fit`.
     """
     check_options(compare, read, data, validation)
     for wrong, problem in (
@@ -76,10 +79,15 @@ def compare(
     given = _named(cards, target)
     if event is None:
         event = next((each.fit.event for each in cards if each.fit and each.fit.target == target), None)
-    asked = {"event": event, "columns": columns, "exclude": exclude, "categorical": categorical, "signs": signs}
-    options = {
-        key: value for key, value in (asked | {"special": special, "weights": weights}).items() if value is not None
+    asked: dict[str, Any] = {
+        "event": event,
+        "columns": columns,
+        "exclude": exclude,
+        "categorical": categorical,
+        "signs": signs,
     }
+    asked |= {"special": special, "ordered": ordered, "weights": weights, "frequency": frequency}
+    options = {key: value for key, value in asked.items() if value is not None}
     cohort = load_cohort(data, validation, target, cards, time, max_rows, seed, options, read)
 
     names = [*given, *chosen_models(models, cohort.binary)]

@@ -14,8 +14,9 @@ from fastscore.errors import DataError, UsageError
 from fastscore.fitting.data.loading import opened
 from fastscore.fitting.data.outcome import Floats, is_text
 from fastscore.fitting.data.predictor import Predictor
-from fastscore.fitting.data.sample import names_of, prepare, require_columns
+from fastscore.fitting.data.sample import EVERY_COLUMN, names_of, prepare, require_columns, special_codes
 from fastscore.fitting.data.signs import read_signs
+from fastscore.fitting.data.weights import Weighting
 from fastscore.sources import Data, ReadOptions
 
 Rows = NDArray[np.intp]
@@ -39,6 +40,7 @@ class Cohort:
     signed: tuple[str, ...]
     options: Mapping[str, Any]
     """What `fit` needs, besides the columns, to treat some of these rows as the user asked."""
+    listed: bool
     left_out: dict[str, str]
     counts: dict[str, int]
 
@@ -64,13 +66,19 @@ def load_cohort(
     """`options` are those of `prepare` that the user gave."""
     signs, exclude = read_signs(options.get("signs")), names_of(options.get("exclude", ()))
     named = {"--target": [target], "--time": [time] if time else [], "--exclude": exclude, "--signs": list(signs)}
-    named |= {f"--{key}": names_of(options.get(key, ())) for key in ("weights", "columns", "categorical", "special")}
+    named |= {
+        f"--{key}": names_of(options.get(key, ()))
+        for key in ("weights", "frequency", "columns", "categorical", "ordered")
+    }
+    named["--special"] = [name for name in special_codes(options.get("special")) if name != EVERY_COLUMN]
+    frequency = options.get("frequency")
+    options = {key: value for key, value in options.items() if key != "frequency"}
     rng = np.random.default_rng(seed)
     with opened(data, cards, (), read, named["--categorical"]) as (frame, _):
         present = frame.collect_schema().names()
         for flag, names in named.items():
             require_columns(present, flag, names)
-        skipped = {*exclude, target, options.get("weights"), *(() if "columns" in options else [time])}
+        skipped = {*exclude, target, options.get("weights"), frequency, *(() if "columns" in options else [time])}
         offered = [name for name in names_of(options.get("columns", present)) if name not in skipped]
         if len(offered) > MOST_PREDICTORS:
             raise UsageError(
@@ -80,7 +88,7 @@ def load_cohort(
         needed = list(dict.fromkeys([*needed, *(name for card in cards for name in card.columns)]))
         require_columns(present, "--card", needed)
         most = max_rows or min(MOST_ROWS, MOST_CELLS // max(len(offered), 1))
-        own, counts = _sampled(frame.lazy().select(map(column, needed)), target, most, rng)
+        own, counts = _sampled(frame.lazy().select(map(column, needed)), target, frequency, most, rng)
 
     # Columns are screened once, without the outcome: a few rows cannot show which of them is an identifier.
     unwanted = [name for name in needed if name not in offered]
@@ -95,9 +103,10 @@ def load_cohort(
     if validation is not None:
         with opened(validation, cards, needed, read) as (frame, _):
             require_columns(frame.collect_schema().names(), "--validation lacks a column: the data", needed)
-            later, more = _sampled(frame.lazy().select(map(column, needed)), target, most, rng)
+            later, more = _sampled(frame.lazy().select(map(column, needed)), target, frequency, most, rng)
         whole, counts = _joined(own, later), {key: counts[key] + more[key] for key in counts}
-    choices["columns"] = usable
+    choices |= {"columns": usable, "ordered": screening.orders}
+    orders = {name: order for name, order in screening.orders.items() if name in usable}
     sample = prepare(whole, target, **choices)
     if screening.rows < FEWEST_ROWS:
         raise DataError(f"{screening.rows} rows have a known outcome; a comparison needs at least {FEWEST_ROWS}")
@@ -110,22 +119,26 @@ def load_cohort(
         outcome.values,
         np.ones(sample.rows) if sample.weights is None else sample.weights,
         screening.rows,
-        sample.each(lambda predictor: predictor, screened=False),
+        sample.each(lambda predictor: predictor, screen=False),
         tuple(name for name in usable if name in signs),
-        {key: options[key] for key in ("weights", "signs", "special", "categorical") if key in options},
+        {key: options[key] for key in ("weights", "signs", "special", "categorical") if key in options}
+        | {"ordered": orders},
+        "columns" in options,
         screening.left_out,
         counts | {"zero_weight": whole.height - sample.rows, "used": sample.rows},
     )
 
 
 def _sampled(
-    lazy: pl.LazyFrame, target: str, most: int, rng: np.random.Generator
+    lazy: pl.LazyFrame, target: str, frequency: str | None, most: int, rng: np.random.Generator
 ) -> tuple[pl.DataFrame, dict[str, int]]:
     """At most `most` of the rows with an outcome, in order. Two streaming passes keep memory flat."""
     dtype, outcome = lazy.collect_schema()[target], column(target)
     known = outcome.is_not_null()
     if is_text(dtype) or dtype.is_float():
         known &= outcome.is_not_nan() if dtype.is_float() else outcome.cast(pl.String) != ""
+    if frequency is not None:
+        return _unfolded(lazy, known, frequency, most, rng)
     rows, labelled = lazy.select(pl.len(), known.sum().alias("known")).collect(engine="streaming").row(0)
     if not labelled:
         raise DataError(f"target {target!r} is known in none of the {rows:,} rows; a comparison needs outcomes")
@@ -136,6 +149,20 @@ def _sampled(
         lazy = lazy.with_row_index(place).filter(pl.col(place).is_in(chosen.implode())).drop(place)
     counts = {"rows": rows, "no_outcome": rows - labelled, "not_sampled": max(labelled - most, 0)}
     return lazy.collect(engine="streaming"), counts
+
+
+def _unfolded(
+    lazy: pl.LazyFrame, known: pl.Expr, frequency: str, most: int, rng: np.random.Generator
+) -> tuple[pl.DataFrame, dict[str, int]]:
+    """The same of a table of counts, whose rows are repeated so that a split can part them."""
+    table, weighting = lazy.collect(), Weighting(frequency=frequency)
+    counts, _ = weighting.read(table.select(**weighting.copies))
+    assert counts is not None
+    ends = (counts * table.select(known.fill_null(False)).to_series().to_numpy()).cumsum()
+    rows, labelled = int(counts.sum()), int(ends.max(initial=0))
+    chosen = rng.choice(labelled, min(labelled, most), replace=False)
+    tally = {"rows": rows, "no_outcome": rows - labelled, "not_sampled": max(labelled - most, 0)}
+    return table[ends.searchsorted(np.sort(chosen), "right")], tally
 
 
 def _joined(own: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:

@@ -33,7 +33,7 @@ def learning_curve(cohort: Cohort, metric: str, draws: int, seed: int) -> tuple[
     measure, rng = measures_for(cohort.binary)[metric], np.random.default_rng(seed)
 
     def judged(rows: Rows, rest: Rows) -> list[float]:
-        construction = Construction(cohort, rows)
+        construction = Construction(cohort, rows, selects=False)
         forecasts = (construction.filled(construction.forecast(name)) for name in names)
         return [measure(forecast[rest], cohort.y[rest], cohort.weights[rest]) for forecast in forecasts]
 

@@ -23,6 +23,7 @@ from fastscore.fitting.counting.streaming import floats
 from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.sample import names_of
 from fastscore.fitting.fitter import METHODS, fit
+from fastscore.fitting.selection import ALPHA
 
 RIVALS = ("regression_same", "regression", "logistic_same", "logistic", "attribute_tree", "forest")
 _BINARY_ONLY = ("points", "logistic_same", "logistic")
@@ -48,6 +49,8 @@ class Construction:
     rows: Rows
     given: Mapping[str, Card] = field(default_factory=dict)
     seed: int = 0
+    selects: bool = True
+    """Whether Burgess's and the z-score method choose their predictors, as a default fit does."""
     _cards: dict[str, Card] = field(default_factory=dict)
 
     @cached_property
@@ -61,6 +64,8 @@ class Construction:
             options: dict[str, Any] = {"weights": cohort.options.get("weights"), "card": self.given.get(name)}
             if name not in self.given:
                 options = {**cohort.options, "method": name, "columns": list(cohort.predictors), "score_unseen": True}
+            if name in ("burgess", "zscore") and self.selects and not cohort.listed:
+                options["alpha"] = ALPHA
             if name == "dawes" and not cohort.signed:
                 options |= {"signs": self._learnt_signs(), "scale": "range"}
             self._cards[name] = fit(cohort.frame[self.rows], cohort.target, counts=False, **options)
@@ -92,7 +97,9 @@ class Construction:
         if name not in RIVALS:
             return self._predicted(name)
         if name == "attribute_tree":
-            return attribute_tree(self.points("burgess")[1] == 1, self.cohort.y, self.cohort.weights, self.rows)
+            return attribute_tree(
+                self._unselective.points("burgess")[1] == 1, self.cohort.y, self.cohort.weights, self.rows
+            )
         x = self.design.only(self._same()) if name.endswith("_same") else self.design.matrix
         if not x.size:
             raise DataError("no predictor varies")
@@ -106,9 +113,19 @@ class Construction:
         card = self.card(name)
         scored = engine.with_scores([card], self.cohort.frame.lazy(), keep=[])
         forecast = floats(scored.select("prediction").collect().to_series())
-        # Declared signs are the model, so a slope fitted to a few rows may not turn them round.
-        turned = name == "dawes" and self.cohort.signed and card.prediction and card.prediction.slope < 0
-        return 2 * self.cohort.mean(self.rows) - forecast if turned else forecast
+        return 2 * self.cohort.mean(self.rows) - forecast if self.runs_backwards(name) else forecast
+
+    def runs_backwards(self, name: str) -> bool:
+        """Whether these rows go against a given card or declared signs, which a fitted slope may not turn round."""
+        card, given = self.card(name), self.given.get(name)
+        if given is None and (name == "points" or not set(card.columns) <= set(self.cohort.signed)):
+            return False
+        declared = given.prediction.slope if given and given.prediction else 1
+        return card.prediction is not None and card.prediction.slope * declared < 0
+
+    @cached_property
+    def _unselective(self) -> "Construction":
+        return Construction(self.cohort, self.rows, selects=False)
 
     def _same(self) -> tuple[str, ...]:
         """The predictors of the first given card, else the signed ones, else those that Kerby's method keeps."""
@@ -119,9 +136,9 @@ class Construction:
     def _learnt_signs(self) -> dict[str, int | Sequence[str]]:
         return {
             name: max(item.groups, key=lambda group: group.points * item.weight).values
-            if isinstance(item, LevelsItem) and not self.cohort.predictors[name].numeric
+            if isinstance(item, LevelsItem) and not self.cohort.predictors[name].numeric and len(item.groups) > 1
             else int(item.weight)
-            for name, item in self.card("zscore").items.items()
+            for name, item in self._unselective.card("zscore").items.items()
         }
 
     def _forest(self, x: Floats, known: Floats, y: Floats, weights: Floats) -> Floats:

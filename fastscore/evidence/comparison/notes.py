@@ -34,6 +34,8 @@ def notes_on(contest: Contest) -> Iterator[str]:
         if rows:
             yield f"{name} leaves {len(rows):,} validation rows unscored. They are judged as if given the mean."
     for name, card in contest.given.items():
+        if next(iter(contest.validated.values()))[:, contest.names.index(name)].mean() < 0:
+            yield f"{name} runs against the outcome, and is not turned round. Check its signs, and --event."
         if card.fit and card.fit.target == cohort.target:
             yield (
                 f"{name} was fitted to {cohort.target}, and its items are not refitted here. If its training data "

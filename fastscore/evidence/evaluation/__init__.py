@@ -14,6 +14,7 @@ from fastscore.evidence.evaluation.target import Target
 from fastscore.evidence.evaluation.totals import Totals
 from fastscore.evidence.subgroups import Subgroups
 from fastscore.fitting.data.outcome import Event, as_text
+from fastscore.fitting.data.weights import Weighting
 from fastscore.sources import Data, ReadOptions
 
 __all__ = ["Evaluation", "evaluate"]
@@ -28,6 +29,7 @@ def evaluate(
     *,
     event: Event | None = None,
     weights: str | None = None,
+    frequency: str | None = None,
     by: str | None = None,
     **read: Unpack[ReadOptions],
 ) -> Evaluation:
@@ -35,7 +37,8 @@ def evaluate(
 
     With a `target`: ranking, correlation, calibration and the outcome at each score. `event` is the target's value
     that counts as the event; a fitted card remembers its own. Without one: the score's distribution, Cronbach's
-    alpha and item-rest correlations. `weights` names a column of sample weights, and `by` one of subgroups.
+    alpha and item-rest correlations. `weights`, `frequency` and `by` name columns of relative weights, counts of
+    rows and subgroups.
     """
     sources.check_options(evaluate, read, data)
     card = as_card(card)
@@ -43,9 +46,11 @@ def evaluate(
         raise UsageError("--event names a value of the outcome, so it needs --target.")
     if event is None and card.fit and card.fit.target == target:
         event = card.fit.event
-    outcome = None if target is None else Target(target, None if event is None else as_text(event))
-    typed = [name for name in (target, weights) if name is not None]
-    totals = Totals(card, outcome, weights, Subgroups(by, MOST_SUBGROUPS))
+    order = card.fit.settings.get("ordered", {}).get(target, ()) if card.fit else ()
+    outcome = None if target is None else Target(target, None if event is None else as_text(event), order)
+    weighting = Weighting(weights, frequency)
+    typed = [*([] if target is None else [target]), *weighting.columns]
+    totals = Totals(card, outcome, weighting, Subgroups(by, MOST_SUBGROUPS))
     wanted = sources.Wanted([card], typed if by is None else [*typed, by], typed)
     with sources.Scans(data, wanted, read).reading() as scans:
         work = Workload(scans.rows)

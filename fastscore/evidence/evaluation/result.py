@@ -16,6 +16,7 @@ class Evaluation:
     outcome: Literal["binary", "numeric"] | None
     event: str | None
     weights: str | None
+    frequency: str | None
     by: str | None
     group: str | None = None
     """A subgroup's value of `by`, as text."""

@@ -8,7 +8,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fastscore.evidence.metrics import index_scores
-from fastscore.fitting.counting.streaming import Codes, Measure, floats, round_down, sums_by
+from fastscore.fitting.counting.streaming import Codes, floats, round_down, sums_by
+from fastscore.fitting.data.weights import Measure
 
 MOST_SCORES = 1_000_000
 

@@ -45,7 +45,8 @@ def _evaluation(totals: Totals, sums: Sums, order: list[int], rising: bool | Non
         target=target.name if target else None,
         outcome=None if target is None else "binary" if target.binary else "numeric",
         event=(target.event or "1") if target and target.binary else None,
-        weights=totals.weights,
+        weights=totals.weighting.weights,
+        frequency=totals.weighting.frequency,
         by=totals.groups.column,
         rising=True,
         counts=counts | {"missing": unscored - invalid, "invalid": invalid, "complete": sums.complete},
@@ -95,4 +96,4 @@ def _with_outcome(result: Evaluation, totals: Totals, sums: Sums, level: str, ri
 def _whole(table: pl.DataFrame, totals: Totals) -> pl.DataFrame:
     """Without sample weights, sums of weights are counts."""
     counts = pl.selectors.by_name("weight", "events", "non_events", "tp", "fp", "fn", "tn", require_all=False)
-    return table if totals.weights else table.with_columns(counts.cast(pl.Int64))
+    return table if totals.weighting.weights else table.with_columns(counts.cast(pl.Int64))

@@ -1,11 +1,13 @@
-"""The outcome and the sample weights, read and checked batch by batch."""
+"""The outcome, read and checked batch by batch."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from fastscore.errors import DataError, UsageError
 from fastscore.fitting.counting.streaming import floats
-from fastscore.fitting.data.outcome import Floats, as_text, is_text, known, names
+from fastscore.fitting.data.outcome import Floats, as_text, is_text, known, names, ranks_of
 
 _MOST_CLASSES = 1000
 _OBVIOUS = {"0": 0.0, "false": 0.0, "1": 1.0, "true": 1.0}
@@ -14,8 +16,8 @@ _OBVIOUS = {"0": 0.0, "false": 0.0, "1": 1.0, "true": 1.0}
 class Target:
     """Reads the outcome as fitting does: 0/1 and Booleans as they stand, other classes by `event`, or a quantity."""
 
-    def __init__(self, name: str, event: str | None) -> None:
-        self.name, self.event = name, event
+    def __init__(self, name: str, event: str | None, order: Sequence[str] = ()) -> None:
+        self.name, self.event, self.order = name, event, order
         self.classes: dict[str, float] = {}
         """The values met, with what each counts as. Of a quantity, only the first few."""
         self.origin: float | None = None
@@ -23,12 +25,15 @@ class Target:
 
     @property
     def binary(self) -> bool:
-        return set(self.classes.values()) <= {0, 1}
+        return set(self.classes.values()) <= {0, 1} and (self.event is not None or len(self.order) < 3)
 
     def read(self, column: pl.Series) -> Floats:
         """The outcome less `origin`, and NaN where it is unknown."""
         if column.dtype == pl.Null:
             return floats(column)
+        order = self.order or (column.dtype.categories.to_list() if isinstance(column.dtype, pl.Enum) else ())
+        if self.event is None and len(order) > 2:
+            column, self.order = ranks_of(self.name, column, order), order
         if not (is_text(column.dtype) or column.dtype.is_numeric() or column.dtype == pl.Boolean):
             raise DataError(f"Target {self.name!r} is {column.dtype}. It must hold numbers, Booleans or text.")
         values = self._events(column) if is_text(column.dtype) or self.event is not None else self._numbers(column)
@@ -40,7 +45,7 @@ class Target:
         """Judge what only the whole column can show."""
         if not self.classes:
             raise DataError(f"Target {self.name!r} has no known value. Leave out --target to evaluate without one.")
-        if self.event is None and len(self.classes) == 2 and not self.binary:
+        if self.event is None and len(self.classes) == 2 and not self.binary and not self.order:
             raise self._needs_event()
         if self.event is not None and len(self.classes) > 1 and not any(self.classes.values()):
             raise UsageError(f"--event {self.event!r} is not a value of {self.name!r}, which holds {self._listed()}.")
@@ -76,16 +81,3 @@ class Target:
 
     def _listed(self) -> str:
         return ", ".join(map(repr, sorted(self.classes)[:8])) + (", ..." if len(self.classes) > 8 else "")
-
-
-def read_weights(name: str, column: pl.Series) -> Floats:
-    if not column.dtype.is_numeric():
-        raise DataError(f"Column {name!r} is {column.dtype}. Give --weights a column of numbers.")
-    weights = floats(column)
-    if not (sound := np.isfinite(weights) & (weights >= 0)).all():
-        value = column[int(sound.argmin())]
-        raise DataError(
-            f"Column {name!r} holds {'a missing value' if value is None else value}, but --weights needs "
-            "a finite number of 0 or more in every row. Give a row the weight 0 to leave it out."
-        )
-    return weights

@@ -10,13 +10,14 @@ import polars as pl
 from fastscore import engine
 from fastscore.card.model import Card, LinearItem
 from fastscore.evidence.evaluation.scores import ScoreSums, total_by
-from fastscore.evidence.evaluation.target import Target, read_weights
+from fastscore.evidence.evaluation.target import Target
 from fastscore.evidence.subgroups import GROUP, Subgroups
-from fastscore.fitting.counting.streaming import BinSums, Codes, Measure, add_groups, batches, floats, sums_by, times
+from fastscore.fitting.counting.streaming import BinSums, Codes, add_groups, batches, floats, sums_by
 from fastscore.fitting.data.outcome import Floats
+from fastscore.fitting.data.weights import Measure, Weighting, times
 from fastscore.plan import bins_of
 
-_TARGET, _WEIGHT = "fastscore:target", "fastscore:weight"
+_TARGET = "fastscore:target"
 _BY_BIN = ("rows", "weight", "known", "y")
 
 
@@ -45,8 +46,8 @@ def is_plain_sum(card: Card) -> bool:
 
 
 class Totals:
-    def __init__(self, card: Card, target: Target | None, weights: str | None, groups: Subgroups) -> None:
-        self.card, self.target, self.weights, self.groups = card, target, weights, groups
+    def __init__(self, card: Card, target: Target | None, weighting: Weighting, groups: Subgroups) -> None:
+        self.card, self.target, self.weighting, self.groups = card, target, weighting, groups
         self.rows = 0
         self.scores = ScoreSums()
         sizes = {f"bin_{name}": len(bins_of(card, name)) for name in card.items}
@@ -71,7 +72,7 @@ class Totals:
             by_bin = {name: measures[name] for name in _BY_BIN if name in measures}
             self.bins.add(batch, group, self.groups.count, by_bin | {"scored": weight, "score": times(weight, score)})
             self._add_scores(batch, group, measures)
-            self._add_products(batch, centred, group, measures["weight"])
+            self._add_products(batch, centred, group, measures)
 
     def sums(self, code: int | None = None) -> Sums:
         """Those of one subgroup, or of all."""
@@ -95,8 +96,7 @@ class Totals:
         )
 
     def _query(self, lazy: pl.LazyFrame, work: engine.Workload) -> pl.LazyFrame:
-        named = {_TARGET: self.target and self.target.name, _WEIGHT: self.weights}
-        copies = {alias: engine.column(name) for alias, name in named.items() if name}
+        copies = self.weighting.copies | ({_TARGET: engine.column(self.target.name)} if self.target else {})
         kept = [*copies, *([GROUP] if self.groups.column else [])]
         coded = engine.coded(self.card, self.groups.marked(lazy).with_columns(**copies), kept, self.by_row, work)
         if labels := self.card.band_labels:
@@ -108,15 +108,24 @@ class Totals:
         return coded.select(*kept, "score", "unscored", *prediction, *self.bins.sizes, *points)
 
     def _measures(self, batch: pl.DataFrame) -> dict[str, Measure]:
-        weight = read_weights(self.weights, batch[_WEIGHT]) if self.weights else None
-        measures = {"rows": None, "weight": weight}
+        frequency, relative = self.weighting.read(batch)
+        weight = times(frequency, relative)
+        measures = {"rows": frequency, "weight": weight}
         if self.target is None:
             return measures
         y, has_outcome = _zeroed(self.target.read(batch[_TARGET]))
         known = times(weight, has_outcome)
         weighted = times(known, y)
-        measures |= {"known_rows": has_outcome, "known": known, "known_squared": times(weight, known), "y": weighted}
-        measures |= {"yy": weighted if self.target.binary else times(weighted, y), "y_squared": times(weight, weighted)}
+        measures |= {
+            "known_rows": times(frequency, has_outcome),
+            "known": known,
+            "known_squared": times(relative, known),
+            "y": weighted,
+        }
+        measures |= {
+            "yy": weighted if self.target.binary else times(weighted, y),
+            "y_squared": times(relative, weighted),
+        }
         if self.card.prediction:
             prediction = floats(batch["prediction"])
             error = np.abs(prediction - (self.target.origin or 0) - y)
@@ -130,25 +139,29 @@ class Totals:
             scored = score.is_not_null().to_numpy()
             reasons = pl.DataFrame(
                 {"group": 0 if group is None else group[~scored], "why": batch["unscored"].drop_nulls()}
+            ).with_columns(rows=pl.lit(1 if measures["rows"] is None else measures["rows"][~scored], pl.Int64))
+            self.unscored.update(
+                {(code, why): rows for code, why, rows in reasons.group_by("group", "why").sum().rows()}
             )
-            self.unscored.update({(code, why): rows for code, why, rows in reasons.group_by(pl.all()).len().rows()})
             kept = {id(measure): measure[scored] for measure in measures.values() if measure is not None}
             measures = {name: kept.get(id(measure)) for name, measure in measures.items()}
             group = None if group is None else group[scored]
         self.scores.add(score.drop_nulls().to_numpy(), group, self.groups.count, measures)
 
-    def _add_products(self, batch: pl.DataFrame, score: Floats, group: Codes | None, weight: Measure) -> None:
+    def _add_products(
+        self, batch: pl.DataFrame, score: Floats, group: Codes | None, measures: Mapping[str, Measure]
+    ) -> None:
         if not self.by_row:
             return
         points = {name: self._centred(batch[f"points_{name}"]) for name in self.by_row}
         partners = {"score": score}
         if not is_plain_sum(self.card):
             partners["total"] = sum(points.values(), 0 * score)
-            complete = _products(partners["total"], partners["total"], None, group, self.groups.count)[:, 0]
+            complete = _products(partners["total"], partners["total"], measures["rows"], group, self.groups.count)[:, 0]
             self.complete = add_groups(self.complete, complete)
         for name, x in points.items():
             for partner, y in partners.items():
-                more = _products(x, y, weight, group, self.groups.count)
+                more = _products(x, y, measures["weight"], group, self.groups.count)
                 self.products[name, partner] = add_groups(self.products.get((name, partner)), more)
 
     def _centred(self, column: pl.Series) -> Floats:

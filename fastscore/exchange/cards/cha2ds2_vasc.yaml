@@ -6,7 +6,7 @@ version: 1
 name: cha2ds2_vasc
 description: CHA2DS2-VASc, the risk of stroke in atrial fibrillation (0 to 9).
 inputs:
-  - {columns: [age], min: 0}
+  - {columns: [age], min: 0, max: 125}
 items:                           # the conditions read true/false or 1/0 columns
   heart_failure: {when: heart_failure}
   hypertension: {when: hypertension}

@@ -5,7 +5,10 @@ version: 1
 name: curb65
 description: CURB-65, the risk of death in community-acquired pneumonia (0 to 5).
 inputs:
-  - {columns: [urea_mmol_l, respiratory_rate, systolic, diastolic, age], min: 0}
+  - {columns: [urea_mmol_l], min: 0, max: 200}
+  - {columns: [respiratory_rate], min: 0, max: 120}
+  - {columns: [systolic, diastolic], min: 0, max: 350}
+  - {columns: [age], min: 0, max: 125}
 items:
   confusion:
     when: confusion              # true or 1: newly disoriented, or an Abbreviated Mental Test score of 8 or less

@@ -9,7 +9,9 @@ version: 1
 name: news2
 description: NEWS2, early warning of acute illness in adults (0 to 20).
 inputs:
-  - {columns: [respiratory_rate, systolic, pulse], min: 0}
+  - {columns: [respiratory_rate], min: 0, max: 120}
+  - {columns: [systolic, pulse], min: 0, max: 350}
+  - {columns: [temperature], min: 10, max: 47}    # so a reading in Fahrenheit is refused
   - {columns: [spo2], min: 0, max: 100}
   - {columns: [spo2_scale], values: [1, 2]}    # 2 only where prescribed for hypercapnic respiratory failure
 items:                           # with `closed: right`, each cut is the top of its bin

@@ -6,7 +6,8 @@ version: 1
 name: qsofa
 description: qSOFA, a bedside prompt to look for sepsis (0 to 3).
 inputs:
-  - {columns: [respiratory_rate, systolic], min: 0}
+  - {columns: [respiratory_rate], min: 0, max: 120}
+  - {columns: [systolic], min: 0, max: 350}
 items:
   respiratory_rate:
     when: respiratory_rate >= 22 # a minute

@@ -8,11 +8,13 @@ import numpy as np
 from fastscore.fitting.additive.prebins import STEPS, Ints
 from fastscore.fitting.additive.smooth import Curve
 from fastscore.fitting.data.outcome import Floats
+from fastscore.fitting.shrinking import padding
 from fastscore.jit import kernel
 
 # What one more bin, and one change of direction, must gain: in log-likelihood, plus a share of the whole curve's gain.
 _BIN_COST, _BIN_SHARE = 0.005, 0.001
 _TURN_COST, _TURN_SHARE = 1.0, 0.01
+FEWEST_ROWS = 15
 
 
 @dataclass(frozen=True)
@@ -43,17 +45,32 @@ class Binning:
         return self.totals(self.curve.events)
 
     @cached_property
+    def counts(self) -> Floats:
+        return self.totals(self.curve.counts)
+
+    @property
+    def rate(self) -> float:
+        return float(self.events.sum() / self.rows.sum())
+
+    @cached_property
+    def padding(self) -> Floats:
+        """The neutral rows that are added to each bin which no least size protects."""
+        is_free = (np.arange(len(self.rows)) >= self.ordinary) | (self.counts < FEWEST_ROWS)
+        return np.where(is_free, padding(self.rows, self.rate), 0)
+
+    @cached_property
     def woe(self) -> Floats:
-        """Weight of evidence, ln(share of goods / share of bads); 0 for a bin without rows."""
-        whole = _log_odds(self.rows.sum(), self.events.sum())
-        pairs = zip(self.rows, self.events, strict=True)
-        return np.array([whole - _log_odds(rows, events) if rows else 0.0 for rows, events in pairs])
+        """Weight of evidence, ln(share of goods / share of bads), with small bins drawn toward 0."""
+        rate = self.rate
+        pairs = zip(self.rows + self.padding, self.events + rate * self.padding, strict=True)
+        woe = np.array([_log_odds(1.0, rate, rate) - _log_odds(rows, events, rate) for rows, events in pairs])
+        return np.where(np.abs(woe) > 1e-12, woe, 0)
 
     @cached_property
     def iv(self) -> Floats:
         """Each bin's part of the information value, (share of goods - share of bads) * WoE."""
         goods = self.rows - self.events
-        return (goods / goods.sum() - self.events / self.events.sum()) * self.woe  # type: ignore[no-any-return]
+        return np.abs((goods / goods.sum() - self.events / self.events.sum()) * self.woe)  # type: ignore[no-any-return]
 
 
 def best_binning(curve: Curve, max_bins: int, min_rows: float, *, may_turn: bool) -> Binning:
@@ -63,12 +80,13 @@ def best_binning(curve: Curve, max_bins: int, min_rows: float, *, may_turn: bool
     places = np.arange(prebins.ordinary) if prebins.ordered else _places(curve.effect[ordinary], curve.rows[ordinary])
     information = curve.information[ordinary]
     effect = curve.effect[ordinary] - np.average(curve.effect[ordinary], weights=information)
-    sums = (curve.rows[ordinary], curve.events[ordinary], information, information * effect)
+    sums = (curve.rows[ordinary], curve.events[ordinary], information, information * effect, curve.counts[ordinary])
     running = np.array([np.cumsum([0, *np.bincount(places, each)]) for each in sums])
     gain = float(information @ effect**2) / 2
     direction = prebins.direction if prebins.ordered else 1
     turn_cost = _TURN_COST + _TURN_SHARE * gain if may_turn and not direction else np.inf
-    bins = _partition(running, max_bins, float(min_rows), _BIN_COST + _BIN_SHARE * gain, turn_cost, direction)
+    rate = float(curve.events.sum() / curve.rows.sum())
+    bins = _partition(running, rate, max_bins, float(min_rows), _BIN_COST + _BIN_SHARE * gain, turn_cost, direction)
     return Binning.of(curve, bins[places])
 
 
@@ -83,19 +101,19 @@ def _places(effect: Floats, rows: Floats) -> Ints:
 
 
 @kernel
-def _log_odds(rows: float, events: float) -> float:
-    """A bin with one outcome only gets half a row of each, which keeps its WoE finite."""
-    extra = 0.5 if min(events, rows - events) < 1e-9 * rows else 0.0
-    return float(np.log((events + extra) / (rows - events + extra)))
+def _log_odds(rows: float, events: float, rate: float) -> float:
+    """A bin with one outcome only gets half a row of the rarer one, and the other in its usual proportion."""
+    extra = 0.5 / min(rate, 1 - rate) if min(events, rows - events) <= 1e-9 * rows else 0.0
+    return float(np.log((events + extra * rate) / (rows - events + extra * (1 - rate))))
 
 
 @kernel
 def _partition(
-    running: Floats, max_bins: int, min_rows: float, bin_cost: float, turn_cost: float, direction: int
+    running: Floats, rate: float, max_bins: int, min_rows: float, bin_cost: float, turn_cost: float, direction: int
 ) -> Ints:
     """The exact best partition, by dynamic programming over (bins so far, last bin's start and end, direction).
 
-    `running` holds the running totals of rows, events, information, and information times effect.
+    `running` holds the running totals of rows, events, information, information times effect, and real rows.
     """
     size = running.shape[1] - 1
     gain = np.full((size, size + 1), -np.inf)
@@ -104,9 +122,9 @@ def _partition(
         for end in range(start + 1, size + 1):
             rows = running[0, end] - running[0, start]
             information = running[2, end] - running[2, start]
-            if rows >= min_rows and rows > 0 and information > 0:
+            if running[4, end] - running[4, start] >= min_rows and rows > 0 and information > 0:
                 effect[start, end] = (running[3, end] - running[3, start]) / information
-                observed[start, end] = _log_odds(rows, running[1, end] - running[1, start])
+                observed[start, end] = _log_odds(rows, running[1, end] - running[1, start], rate)
                 gain[start, end] = information * effect[start, end] ** 2 / 2
 
     best = np.full((max_bins, size, size + 1, 2), -np.inf)

@@ -40,7 +40,7 @@ class Search:
         self._weights = weights[rows]
         self._lift = lift(probability[rows], self._weights)
         self._min_leaf = float(min_leaf)
-        self._rows = [curve.rows for curve in curves]
+        self._rows = [curve.counts for curve in curves]
         self._runs = [_runs(curve) for curve in curves]
 
     def grow(self, most: int) -> list[Condition]:

@@ -1,6 +1,6 @@
 """The log-odds of all bins, fitted together, and the choice of the predictors that stay."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,12 +42,19 @@ class Effect:
         return float(np.average(self.effect, weights=self.binning.rows))
 
     @property
+    def neutral(self) -> float:
+        """The effect that goes with a WoE of 0, judged by the bins that are large enough."""
+        firm = self.binning.padding == 0
+        order = np.argsort(self.risk[firm], kind="stable")
+        return float(np.interp(0, self.risk[firm][order], self.effect[firm][order])) if firm.any() else self.mean
+
+    @property
     def strength(self) -> float:
         return spread(self.effect, self.information)
 
 
 def fit_jointly(
-    terms: Sequence[Effect], weights: Floats, max_items: int | None, kept: Collection[str]
+    terms: Sequence[Effect], weights: Floats, max_items: int | None, kept: Collection[str], unrelated: Mapping[str, str]
 ) -> tuple[list[Effect], dict[str, str]]:
     """Fit, drop the weakest and fit again. Return the terms that stay, and why each of the others went."""
     staying = list(terms)
@@ -56,8 +63,8 @@ def fit_jointly(
     while staying:
         free = sorted((term for term in staying if term.name not in kept), key=lambda term: term.strength)
         excess = len(staying) - (max_items or len(staying))
-        if dropped := [term for term in free if term.strength < WEAKEST]:
-            left_out |= {term.name: _why_weak(term.binning) for term in dropped}
+        if dropped := [term for term in free if term.strength < WEAKEST or term.name in unrelated]:
+            left_out |= {term.name: _why_weak(term, unrelated) for term in dropped}
         elif excess > 0:
             # A few at a time: of two predictors that share their credit, the one that stays gains the other's.
             dropped = free[: -(-excess // 3)]
@@ -72,7 +79,10 @@ def fit_jointly(
     return staying, left_out
 
 
-def _why_weak(binning: Binning) -> str:
+def _why_weak(term: Effect, unrelated: Mapping[str, str]) -> str:
+    binning = term.binning
+    if term.strength >= WEAKEST:
+        return unrelated[term.name]
     if binning.ordinary == 1 and binning.curve.prebins.direction:
         return "no split in its declared direction improves the card"
     if binning.ordinary == 1 and binning.curve.strength >= WEAKEST:
@@ -89,8 +99,10 @@ def _refit(terms: Sequence[Effect], weights: Floats) -> None:
         term, binning = terms[index], terms[index].binning
         term.effect = _per_bin(binning, effects[index])
         term.information = binning.totals(information)
+        ridge = binning.padding * binning.rate * (1 - binning.rate)
+        pull = targets[index] - binning.totals(expected) + ridge * (term.neutral - term.effect)
         # Half a row of damping keeps a bin with one outcome from running off to infinity.
-        wanted = term.effect + (targets[index] - binning.totals(expected)) / (term.information + 0.125)
+        wanted = term.effect + pull / (term.information + ridge + 0.125)
         return (_in_order(wanted, term) - term.effect)[binning.bin_of]
 
     backfit([term.binning.curve.prebins.codes for term in terms], effects, weights, step)

@@ -9,9 +9,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fastscore.errors import UsageError
+from fastscore.fitting.coding import part_of
 from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.predictor import Predictor, Unusable
-from fastscore.fitting.data.sample import Sample
+from fastscore.fitting.data.sample import Sample, some_rows
 from fastscore.fitting.data.signs import Sign
 from fastscore.fitting.readable import Number, readable_cut
 from fastscore.jit import kernel
@@ -38,6 +39,8 @@ class Prebins:
     """The levels behind each ordinary code; None for ranges."""
     direction: int = 0
     """The declared direction of the outcome along the ordinary codes; 0 if there is none."""
+    ranked: bool = False
+    """Whether the levels have an order of their own."""
 
     @property
     def ordinary(self) -> int:
@@ -49,7 +52,7 @@ class Prebins:
 
     @property
     def ordered(self) -> bool:
-        return self.levels is None or self.direction != 0
+        return self.levels is None or self.ranked or self.direction != 0
 
     @property
     def missing(self) -> int:
@@ -62,7 +65,7 @@ class Prebins:
     @property
     def other(self) -> int:
         """The code of unlisted levels. Where a sign names levels, they are the lower of two ordinary codes."""
-        return 0 if self.levels and self.direction else self.size - 1
+        return 0 if self.levels and self.direction and not self.ranked else self.size - 1
 
     def totals(self, values: Floats) -> Floats:
         return _totals(self.codes, values, self.size)
@@ -79,29 +82,28 @@ def prebin(sample: Sample, cuts: Mapping[str, Sequence[Number]]) -> list[Prebins
         name, sign = predictor.name, sample.signs.get(predictor.name)
         if sign and not sign.direction:
             raise Unusable("its sign is 0")
-        if name in cuts and (not predictor.numeric or (sign and sign.levels)):
+        if name in cuts and (not predictor.numeric or predictor.order or (sign and sign.levels)):
             raise UsageError(f"--cuts names {name!r}, which is read as levels; cuts need a column of numbers")
-        if sign and sign.levels:
+        if predictor.flag:
+            coded = _flag(sample, predictor, sign)
+        elif sign and sign.levels:
             coded = _named_levels(predictor, sign)
         elif predictor.numeric:
             borders = tuple(cuts[name]) if name in cuts else _quantile_cuts(predictor, rows, sample.weights)
             coded = _ranges(predictor, borders, sign.direction if sign else 0)
+            if predictor.order:
+                coded = replace(coded, cuts=(), levels=tuple(predictor.between(borders)), ranked=True)
+            elif predictor.has_infinity:  # No card scores these rows, so they must not pass for missing ones.
+                coded.codes[predictor.values.is_infinite().fill_null(False).to_numpy()] = coded.other
         elif sign:
             raise UsageError(f"{name!r} holds levels, which have no order; name some, like --signs {name}=LEVEL")
         else:
-            coded = _levels(predictor, sample.weights)
+            coded = _levels(predictor, sample.frequency)
         for text, special in coded.special_codes.items():
             coded.codes[predictor.holds(text)] = special
         return coded
 
     return list(sample.each(code).values())
-
-
-def some_rows(rows: int, most: int) -> Ints:
-    """All rows, or a repeatable random choice of `most`."""
-    if rows <= most:
-        return np.arange(rows)
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def _quantile_cuts(predictor: Predictor, rows: Ints, weights: Floats | None) -> tuple[Number, ...]:
@@ -140,6 +142,13 @@ def _levels(predictor: Predictor, weights: Floats | None) -> Prebins:
     code_of = np.full(len(texts) + 1, len(common) + len(predictor.special) + 1, np.uint16)
     code_of[common], code_of[-1] = np.arange(len(common)), len(common)
     return Prebins(predictor.name, code_of[places], predictor.special, levels=tuple((texts[at],) for at in common))
+
+
+def _flag(sample: Sample, predictor: Predictor, sign: Sign | None) -> Prebins:
+    blank = predictor.missing()
+    if sign and (part_of(sample, ~blank).mean - part_of(sample, blank).mean) * sign.direction < 0:
+        raise Unusable("goes against its sign")
+    return Prebins(predictor.name, blank.astype(np.uint16), predictor.special, levels=((str(predictor.flag),),))
 
 
 def _named_levels(predictor: Predictor, sign: Sign) -> Prebins:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import chdtrc, expit, logit, ndtri
 
 from fastscore.fitting.additive.logistic import LONGEST_STEP, backfit, spread
 from fastscore.fitting.additive.prebins import Prebins
@@ -28,22 +28,32 @@ class Curve:
     """A predictor's part in the smooth model. Each array has an entry per code."""
 
     prebins: Prebins
+    counts: Floats
+    """Real rows. The rest are weighted."""
     rows: Floats
     events: Floats
     effect: Floats
     information: Floats
     expected: Floats
     """The events that the model expects: `events` without the noise."""
+    evidence: Floats
+    """The events beyond those that the other predictors lead one to expect."""
 
     @property
     def strength(self) -> float:
         return spread(self.effect, self.information)
 
 
-def fit_smooth(predictors: Sequence[Prebins], outcome: Floats, weights: Floats) -> tuple[list[Curve], Floats]:
+def fit_smooth(
+    predictors: Sequence[Prebins], outcome: Floats, weights: Floats, counts: Floats | None = None
+) -> tuple[list[Curve], Floats]:
     """Each predictor's curve, and each row's probability. The outcome lies between 0 and 1."""
     events = outcome * weights
-    curves = [Curve(each, each.totals(weights), each.totals(events), *np.zeros((3, each.size))) for each in predictors]
+    curves = []
+    for each in predictors:
+        rows = each.totals(weights)
+        real = rows if counts is None else each.totals(counts)
+        curves.append(Curve(each, real, rows, each.totals(events), *np.zeros((4, each.size))))
     curves[0].effect += logit(events.sum() / weights.sum())
     priors = [_prior(curve) for curve in curves]
     scales = np.zeros((len(curves), len(_USUAL)))
@@ -54,7 +64,7 @@ def fit_smooth(predictors: Sequence[Prebins], outcome: Floats, weights: Floats) 
         common = _USUAL + scales.sum(axis=0) - scales[term]
         effect, scales[term] = _posterior(priors[term], common, evidence, information)
         change = effect - curve.effect
-        curve.information = information
+        curve.information, curve.evidence = information, evidence
         curve.expected = np.clip(expected + information * change, 0, curve.rows)
         return change
 
@@ -70,6 +80,30 @@ def effect_alone(curve: Curve) -> Floats:
         wanted, _ = _posterior(prior, _USUAL, curve.events - expected + information * effect, information)
         effect += np.clip(wanted - effect, -LONGEST_STEP, LONGEST_STEP)
     return np.asarray(effect - np.average(effect, weights=curve.rows))
+
+
+def noise_p(curve: Curve, dispersion: float) -> float:
+    """The chance that noise would show as much of a curve as this, beside the other predictors.
+
+    It is the score test of the prior's scale, with Satterthwaite's approximation. A trend would swamp a bend in that
+    test, so the strongest shapes are evened out.
+    """
+    information, prior = curve.information, _prior(curve)
+    shares = information / information.sum()
+    evidence = (curve.evidence - shares * curve.evidence.sum()) / np.sqrt(dispersion)
+    if prior.ndim == 1:
+        weights = prior * information
+        statistic, mean = prior @ evidence**2, weights @ (1 - shares)
+        variance = 2 * ((weights**2) @ (1 - 2 * shares) + (weights @ shares) ** 2)
+    else:
+        root = np.sqrt(information)
+        centring = np.diag(root) - np.outer(root, shares)
+        strengths, shapes = np.linalg.eigh(centring @ prior @ centring.T)
+        weights = np.clip(strengths, 0, 2 * strengths[-2] + 1)
+        statistic, mean, variance = weights @ (evidence / root @ shapes) ** 2, weights.sum(), 2 * weights @ weights
+    if variance <= 1e-18:
+        return 1.0
+    return float(chdtrc(2 * mean**2 / variance, statistic * 2 * mean / variance))
 
 
 def _prior(curve: Curve) -> Floats:

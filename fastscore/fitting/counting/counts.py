@@ -1,6 +1,6 @@
 """The distribution of the score and of each item: what a fitted card remembers, and what drift compares with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,8 @@ from fastscore.card.model import Card, LinearItem
 from fastscore.errors import naming_file
 from fastscore.fitting.counting.spread import ValueCounts
 from fastscore.fitting.counting.streaming import BinSums, batches, floats
+from fastscore.fitting.data.weights import Weighting, times
+from fastscore.fitting.readable import Number, rounded
 from fastscore.plan import bins_of
 from fastscore.sources import Scans
 
@@ -52,26 +54,47 @@ def coded_variables(card: Card, lazy: pl.LazyFrame, work: engine.Workload, keep:
     return engine.coded(card, lazy, keep, linear, work)
 
 
-def training_counts(card: Card, frames: Scans) -> dict[str, Any]:
-    """Count in one streaming pass. The score and each item get `rows` for each bin, and numbers a `spread` too."""
+def training_counts(card: Card, frames: Scans, weighting: Weighting) -> dict[str, Any]:
+    """Count in one streaming pass. The score and each item get `rows` for each bin, and numbers a `spread` too.
+
+    Weighted counts are scaled to add up to the real rows.
+    """
     variables = variables_of(card)
     bins = BinSums({variable.bin_column: len(variable.labels) for variable in variables})
     numbers = {variable.number_column: ValueCounts() for variable in variables if variable.number_column}
-    rows, work = 0, engine.Workload(frames.rows)
+    rows = total = squares = 0.0
+    work, copies = engine.Workload(frames.rows), weighting.copies
     for path, lazy in frames.items():
         with naming_file(path):
-            coded = coded_variables(card, lazy, work)
-        for batch in batches(coded.select(*bins.sizes, *numbers)):
-            rows += batch.height
-            bins.add(batch, None, 1, {"rows": None})
+            coded = coded_variables(card, lazy.with_columns(**copies), work, list(copies))
+        for batch in batches(coded.select(*copies, *bins.sizes, *numbers)):
+            frequency, relative = weighting.read(batch)
+            weights = times(frequency, relative)
+            rows, total, squares = (
+                before + (batch.height if more is None else float(more.sum()))
+                for before, more in ((rows, frequency), (total, weights), (squares, times(weights, relative)))
+            )
+            bins.add(batch, None, 1, {"rows": weights})
             for variable in variables:
                 if column := variable.number_column:
-                    numbers[column].add(floats(batch[column].filter(batch[variable.bin_column] == variable.ordinary)))
+                    ordinary = batch[variable.bin_column] == variable.ordinary
+                    own = None if weights is None else weights[ordinary.to_numpy()]
+                    numbers[column].add(floats(batch[column].filter(ordinary)), own)
+
+    def as_rows(weights: Iterable[float]) -> list[Number]:
+        return [
+            rounded(weight * rows / total, 9) if weighting.weights and total else round(weight) for weight in weights
+        ]
 
     def entry(variable: Variable) -> dict[str, Any]:
-        counted = bins.sums[variable.bin_column]["rows"][0] if rows else [0] * len(variable.labels)
-        spread = {"spread": numbers[variable.number_column].spread()} if variable.number_column else {}
-        return {"rows": [int(count) for count in counted], **spread}
+        counted = {"rows": as_rows(bins.sums[variable.bin_column]["rows"][0] if rows else [0] * len(variable.labels))}
+        if not variable.number_column:
+            return counted
+        spread = numbers[variable.number_column].spread()
+        return counted | {"spread": spread | {"rows": as_rows(spread["rows"])}}
 
     items = {item.item: entry(item) for item in variables[1:]}
-    return {"rows": rows, "score": entry(variables[0]), "items": items, "score_hash": card.score_hash}
+    size = {"rows": round(rows)} | (
+        {"effective_rows": rounded(total**2 / squares)} if weighting.weights and total else {}
+    )
+    return size | {"score": entry(variables[0]), "items": items, "score_hash": card.score_hash}

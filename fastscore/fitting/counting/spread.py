@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fastscore.engine.polars.choices import sum_of_steps
 from fastscore.fitting.counting.streaming import round_down
 from fastscore.fitting.data.outcome import Floats
+from fastscore.fitting.data.weights import Measure
 
 Spread = Mapping[str, Any]
 """`rows` for each of a few `values` and then for any other value, or for each range [a, b) between `cuts`."""
@@ -25,8 +27,13 @@ class ValueCounts:
     def __init__(self) -> None:
         self.values, self.rows, self.dropped_bits = np.empty(0), np.empty(0), 0
 
-    def add(self, values: Floats) -> None:
-        distinct, rows = np.unique(round_down(values + 0.0, self.dropped_bits), return_counts=True)
+    def add(self, values: Floats, weights: Measure = None) -> None:
+        values = round_down(values + 0.0, self.dropped_bits)
+        rows: NDArray[Any]
+        if weights is None:
+            distinct, rows = np.unique(values, return_counts=True)
+        else:
+            distinct, rows = values[weights > 0], weights[weights > 0]
         distinct, rows = np.concatenate([self.values, distinct]), np.concatenate([self.rows, rows])
         order = distinct.argsort(kind="stable")
         distinct, rows = distinct[order], rows[order]
@@ -39,7 +46,7 @@ class ValueCounts:
         self.values, self.rows = cells[starts], np.add.reduceat(rows, starts)
 
     def spread(self) -> dict[str, Any]:
-        rows = self.rows.astype(np.int64)
+        rows = self.rows
         if len(rows) <= _MOST_VALUES:
             return {"values": self.values.tolist(), "rows": [*rows.tolist(), 0]}
         after_deciles = np.searchsorted(rows.cumsum() * _RANGES, rows.sum() * np.arange(1, _RANGES)) + 1

@@ -14,10 +14,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fastscore.fitting.data.outcome import Floats
+from fastscore.fitting.data.weights import Measure
 
 Codes = NDArray[np.integer[Any]]
-Measure = Floats | None
-"""A number for each row. None stands for all ones, which need not be built or multiplied."""
 
 BATCH_ROWS = 200_000
 _AHEAD = 2
@@ -61,12 +60,6 @@ def round_down(values: Floats, dropped_bits: int) -> Floats:
     """Floor onto the grid of floats whose last bits are zero. Such grids nest, and heavy tails do not collapse them."""
     bits, last = values.view(np.int64), (1 << dropped_bits) - 1
     return ((bits + ((bits >> 63) & last)) & ~last).view(np.float64)
-
-
-def times(left: Measure, right: Measure) -> Measure:
-    if left is None or right is None:
-        return right if left is None else left
-    return left * right
 
 
 def sums_by(keys: Codes, size: int, measures: Mapping[str, Measure]) -> dict[str, Floats]:

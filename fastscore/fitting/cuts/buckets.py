@@ -67,12 +67,13 @@ def add_rows(
     outcome: Floats,
     center: float,
     weights: Floats | None,
+    counts: Floats | None,
     layout: Floats,
     sums: Floats,
     extremes: Floats,
     places: NDArray[np.uint16],
 ) -> None:
-    """Add rows to their buckets' (weight, sum, squares, 0) and (low, high), and note each row's bucket in `places`.
+    """Add rows to their buckets' (weight, sum, squares, rows) and (low, high), and note each row's bucket in `places`.
 
     `valid` is Arrow's bitmap, from bit `offset`, so that a column with nulls is read where it lies.
     Indices are unsigned and tables flat, which spares a test for negative indices and a multiplication.
@@ -98,7 +99,11 @@ def add_rows(
     # A pass of its own, as the two tables together would not stay in the cache.
     for row in range(np.uint64(len(values))):
         y, weight = outcome[row] - center, 1.0 if weights is None else weights[row]
-        add_at(flat_sums, places[row] * _U4, (weight, weight * y, weight * y * y, 0.0))
+        add_at(
+            flat_sums,
+            places[row] * _U4,
+            (weight, weight * y, weight * y * y, weight if counts is None else counts[row]),
+        )
 
 
 @kernel
@@ -109,10 +114,11 @@ def add_whole_rows(
     outcome: Floats,
     center: float,
     weights: Floats | None,
+    counts: Floats | None,
     first: float,
     sums: Floats,
 ) -> bool:
-    """Add rows to the (weight, sum, squares, 0) of the values `first`, `first + 1`, ...; false at any other value.
+    """Add rows to the (weight, sum, squares, rows) of the values `first`, `first + 1`, ...; false at any other value.
 
     Counts, ages and answers need neither a layout nor, as each bucket is one value, any sorting.
     """
@@ -123,7 +129,11 @@ def add_whole_rows(
         x = np.float64(values[row])
         if first <= x < first + size and x == np.floor(x):
             y, weight = outcome[row] - center, 1.0 if weights is None else weights[row]
-            add_at(flat, np.int64(x - first) * 4, (weight, weight * y, weight * y * y, 0.0))
+            add_at(
+                flat,
+                np.int64(x - first) * 4,
+                (weight, weight * y, weight * y * y, weight if counts is None else counts[row]),
+            )
         elif np.isfinite(x):
             return False
     return True
@@ -135,10 +145,11 @@ def rows_in(
     outcome: Floats,
     center: float,
     weights: Floats | None,
+    counts: Floats | None,
     places: NDArray[np.uint16],
     wanted: NDArray[np.uint8],
-) -> tuple[Floats, Floats, Floats]:
-    """The value, the outcome less `center`, and the weight of each row that lies in a wanted bucket."""
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The value, the outcome less `center`, the weight and the count of each row that lies in a wanted bucket."""
     rows = np.empty(len(places) + 1, np.uint32)  # Only the pages that are written cost memory.
     found = np.uint64(0)
     for row in range(np.uint64(len(places))):  # With no branch to mispredict.
@@ -149,7 +160,7 @@ def rows_in(
         x[at], y[at] = values[rows[at]], outcome[rows[at]] - center
         if weights is not None:
             weight[at] = weights[rows[at]]
-    return x, y, weight
+    return x, y, weight, weight if counts is None else counts[rows[:found]]
 
 
 @kernel

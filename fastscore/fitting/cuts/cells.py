@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from fastscore.fitting.data.outcome import Floats
 from fastscore.jit import kernel
 
-WEIGHT, SUM, SQUARES, LOW, HIGH, BUCKET = range(6)
+WEIGHT, SUM, SQUARES, ROWS, LOW, HIGH, BUCKET = range(7)
 
 # Gains this close are a tie, which the lowest cut wins, whatever the order in which the rows were added.
 _TIE = 1e-11
-# Covers the rounding of running sums, so that a leaf of exactly the least size is allowed and a bound holds.
+# Covers the rounding of running sums, so that a bound holds.
 _SLACK = 1e-9
 
 
@@ -36,13 +36,14 @@ def totals(cells: Floats) -> tuple[float, float, float]:
 def best_boundary(cells: Floats, min_leaf: float) -> tuple[int, float]:
     """The first cell to the right of the best cut between cells (0 if none is allowed), and the gain."""
     weight, mean, _ = totals(cells)
-    least = min_leaf * (1 - _SLACK)
+    rows = cells[:, ROWS].sum()
     best, best_gain = 0, -1.0
-    left = excess = 0.0
+    left = left_rows = excess = 0.0
     for cell in range(len(cells) - 1):
         left += cells[cell, WEIGHT]
+        left_rows += cells[cell, ROWS]
         excess += cells[cell, SUM] - mean * cells[cell, WEIGHT]
-        if left >= least and weight - left >= least:
+        if left_rows >= min_leaf and rows - left_rows >= min_leaf and left < weight:
             gain = excess * excess * weight / (left * (weight - left))
             if gain > best_gain * (1 + _TIE):
                 best, best_gain = cell + 1, gain
@@ -58,15 +59,17 @@ def contenders(cells: Floats, min_leaf: float, to_beat: float) -> NDArray[np.boo
     Nor can a side explain more than its own sum of squares, which clears the cells at the very ends.
     """
     weight, mean, squares = totals(cells)
-    least = min_leaf * (1 - _SLACK)
+    rows = cells[:, ROWS].sum()
     could_win = np.zeros(len(cells), np.bool_)
-    left = excess = left_squares = 0.0
+    left = left_rows = excess = left_squares = 0.0
     for cell in range(len(cells)):
         size, total = cells[cell, WEIGHT], cells[cell, SUM]
         next_left, next_excess = left + size, excess + total - mean * size
         right_squares = squares - left_squares
         left_squares += cells[cell, SQUARES] - mean * (2 * total - mean * size)
-        if cells[cell, LOW] < cells[cell, HIGH] and next_left >= least and weight - left >= least:
+        is_allowed = left_rows + cells[cell, ROWS] >= min_leaf and rows - left_rows >= min_leaf
+        left_rows += cells[cell, ROWS]
+        if cells[cell, LOW] < cells[cell, HIGH] and is_allowed:
             stray = math.sqrt(max(size * cells[cell, SQUARES] * (1 + _SLACK) - total * total, 0.0)) / 2
             before = (abs(excess) + stray) ** 2 * weight - to_beat * left * (weight - left)
             after = (abs(next_excess) + stray) ** 2 * weight - to_beat * next_left * (weight - next_left)
@@ -81,7 +84,13 @@ def contenders(cells: Floats, min_leaf: float, to_beat: float) -> NDArray[np.boo
 
 @kernel
 def split_up(
-    cells: Floats, opened: NDArray[np.bool_], x: Floats, y: Floats, weights: Floats, order: NDArray[np.intp]
+    cells: Floats,
+    opened: NDArray[np.bool_],
+    x: Floats,
+    y: Floats,
+    weights: Floats,
+    counts: Floats,
+    order: NDArray[np.intp],
 ) -> Floats:
     """Replace each opened cell by a cell for each of its values. `order` sorts the rows of those cells by x."""
     finer = np.empty((len(cells) + len(x), BUCKET + 1))
@@ -94,13 +103,19 @@ def split_up(
             continue
         while row < len(x) and x[order[row]] <= cells[cell, HIGH]:
             value = x[order[row]]
-            weight = total = squares = 0.0
+            weight = total = squares = rows = 0.0
             while row < len(x) and x[order[row]] == value:
                 weight += weights[order[row]]
                 total += weights[order[row]] * y[order[row]]
                 squares += weights[order[row]] * y[order[row]] * y[order[row]]
+                rows += counts[order[row]]
                 row += 1
-            finer[size, WEIGHT], finer[size, SUM], finer[size, SQUARES] = weight, total, squares
+            finer[size, WEIGHT], finer[size, SUM], finer[size, SQUARES], finer[size, ROWS] = (
+                weight,
+                total,
+                squares,
+                rows,
+            )
             finer[size, LOW], finer[size, HIGH], finer[size, BUCKET] = value, value, cells[cell, BUCKET]
             size += 1
     return finer[:size]

@@ -24,14 +24,16 @@ _READ_IN_PLACE: dict[type, Any] = {
     pl.Int32: np.int32,
 }
 
-Chunk = tuple[NDArray[np.number], NDArray[np.uint8] | None, int, Floats, float, Floats | None]
+Chunk = tuple[NDArray[np.number], NDArray[np.uint8] | None, int, Floats, float, Floats | None, Floats | None]
 
 
 class Histogram:
     """The finite values of one column against the outcome less its mean. Searches of any range share one pass."""
 
-    def __init__(self, column: pl.Series, outcome: Outcome, weights: Floats | None) -> None:
-        self._dtype, self._outcome, self._weights = column.dtype, outcome, weights
+    def __init__(
+        self, column: pl.Series, outcome: Outcome, weights: Floats | None, counts: Floats | None = None
+    ) -> None:
+        self._dtype, self._outcome, self._weights, self._counts = column.dtype, outcome, weights, counts
         self._distinct: pl.Series | None = None
         if column.dtype.is_decimal():
             self._count_ranks(column)
@@ -60,8 +62,8 @@ class Histogram:
             wanted = np.zeros(2**16, np.uint8)
             wanted[self.cells[opened, BUCKET].astype(np.intp)] = 1
             found = [
-                buckets.rows_in(values, outcome, center, weights, self._places[part], wanted)
-                for part, (values, _, _, outcome, center, weights) in self._chunks
+                buckets.rows_in(values, outcome, center, weights, counts, self._places[part], wanted)
+                for part, (values, _, _, outcome, center, weights, counts) in self._chunks
             ]
             self._sort(opened, *map(np.concatenate, zip(*found, strict=True)))
             cells = self.between(low, high)
@@ -90,8 +92,9 @@ class Histogram:
         x = _floats(column)
         finite = np.isfinite(x)
         weights = np.ones(len(x)) if self._weights is None else self._weights
-        self.cells = np.array([[0, 0, 0, -np.inf, np.inf, 0]])
-        self._sort(np.ones(1, np.bool_), x[finite], self._outcome.values[finite] - self._outcome.mean, weights[finite])
+        self.cells = np.array([[0, 0, 0, 0, -np.inf, np.inf, 0]])
+        counts, y = weights if self._counts is None else self._counts, self._outcome.values - self._outcome.mean
+        self._sort(np.ones(1, np.bool_), x[finite], y[finite], weights[finite], counts[finite])
 
     def _fill_buckets(self, column: pl.Series) -> None:
         rows, self._chunks = len(column), list(self._chunks_of(column))
@@ -122,12 +125,12 @@ class Histogram:
         start = 0
         for chunk in column.get_chunks():
             part = slice(start, start + len(chunk))
-            weights = None if self._weights is None else self._weights[part]
-            yield part, (*_buffers(chunk), self._outcome.values[part], self._outcome.mean, weights)
+            weights, counts = (None if each is None else each[part] for each in (self._weights, self._counts))
+            yield part, (*_buffers(chunk), self._outcome.values[part], self._outcome.mean, weights, counts)
             start = part.stop
 
-    def _sort(self, opened: NDArray[np.bool_], x: Floats, y: Floats, weights: Floats) -> None:
-        self.cells = split_up(self.cells, opened, x, y, weights, np.argsort(x))
+    def _sort(self, opened: NDArray[np.bool_], x: Floats, y: Floats, weights: Floats, counts: Floats) -> None:
+        self.cells = split_up(self.cells, opened, x, y, weights, counts, np.argsort(x))
 
 
 def _aligned_sums(count: int) -> Floats:

@@ -1,28 +1,49 @@
 """P-values that allow for the search: the chance that pure noise offers some cut as good as the one found."""
 
 import math
+from typing import NamedTuple
 
+import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from fastscore.fitting.cuts.cells import HIGH, LOW, WEIGHT
+from fastscore.fitting.cuts.cells import HIGH, LOW, ROWS
 from fastscore.fitting.data.outcome import Floats
 from fastscore.jit import kernel
 
 _STRETCH = 1.1  # Neighbouring cuts are taken together until the odds of lying to their left grow by this factor.
+_OUTLYING, _MOST_OUTLIERS = 4.0, 50
+
+
+class Shape(NamedTuple):
+    """Of the rows' weighted residuals."""
+
+    skew: float
+    kurtosis: float
+    outliers: Floats = np.zeros((0, 2))
+    """The few furthest from 0, each with its share of the rows."""
+
+
+def shape_of(residuals: Floats, frequency: Floats | None) -> Shape:
+    size, second, third, fourth = _power_sums(residuals, frequency)
+    far = np.flatnonzero(np.abs(residuals) > _OUTLYING * math.sqrt(second / size))
+    far = far[np.argsort(-np.abs(residuals[far]), kind="stable")[:_MOST_OUTLIERS]]
+    shares = (np.ones(len(far)) if frequency is None else frequency[far]) / size
+    variance = second / size
+    return Shape(
+        third / size / variance**1.5, fourth / size / variance**2 - 3, np.column_stack([residuals[far], shares])
+    )
 
 
 @kernel
-def shape(outcome: Floats, weights: Floats | None, center: float) -> tuple[float, float]:
-    """Skewness and excess kurtosis about `center`."""
+def _power_sums(values: Floats, frequency: Floats | None) -> tuple[float, float, float, float]:
     size = second = third = fourth = 0.0
-    for row in range(len(outcome)):
-        y = outcome[row] - center
-        weight = 1.0 if weights is None else weights[row]
-        size += weight
-        second += weight * y * y
-        third += weight * y * y * y
-        fourth += weight * y * y * y * y
-    return third / size / (second / size) ** 1.5, fourth / size / (second / size) ** 2 - 3
+    for row in range(len(values)):
+        y, rows = values[row], 1.0 if frequency is None else frequency[row]
+        size += rows
+        second += rows * y * y
+        third += rows * y * y * y
+        fourth += rows * y * y * y * y
+    return size, second, third, fourth
 
 
 def plain_p(explained: float, size: float, binary: bool) -> float:
@@ -34,14 +55,19 @@ def plain_p(explained: float, size: float, binary: bool) -> float:
     return float(fdtrc(1, size - 2, (size - 2) * explained / (1 - explained))) if explained < 1 else 0.0
 
 
-def ordered_p(cells: Floats, min_leaf: float, explained: float, size: float, binary: bool, skew: float) -> float:
-    """The p-value of the best of all cuts along an ordered predictor."""
+def ordered_p(
+    cells: Floats, min_leaf: float, explained: float, size: float, binary: bool, shape: Shape, sd: float
+) -> float:
+    """The p-value of the best of all cuts along an ordered predictor, whose residuals have this `sd`."""
     plain = plain_p(explained, size, binary)
     if plain in (0, 1):
         return plain
     # For a quantity, this is the normal deviate that is as rare as its t.
     deviate = math.sqrt(size * explained if binary else -(size - 1.5) * math.log1p(-explained))
-    return max(plain, -math.expm1(-_excursions(cells, min_leaf, size, max(deviate, 1.0), skew)))
+    expected = _excursions(cells, min_leaf, size, max(deviate, 1.0), shape.skew)
+    if len(shape.outliers) and len(cells) > 2:
+        expected += _strays(cells, min_leaf, size, math.sqrt(size * explained), shape.outliers / [sd, 1])
+    return max(plain, -math.expm1(-expected))
 
 
 def grouped_p(cells: Floats, explained: float, size: float, binary: bool, kurtosis: float) -> float:
@@ -52,7 +78,7 @@ def grouped_p(cells: Floats, explained: float, size: float, binary: bool, kurtos
     levels = len(cells)
     if levels == 2:
         return plain_p(explained, size, binary)
-    sparseness = float((1 / cells[:, WEIGHT]).sum()) - (levels * levels + 2 * levels - 2) / size
+    sparseness = float((1 / cells[:, ROWS]).sum()) - (levels * levels + 2 * levels - 2) / size
     variance = 2 * (levels - 1) * (size - levels) / (size + 1) + kurtosis * sparseness
     if size <= levels or variance <= 0:
         return 1.0
@@ -69,7 +95,7 @@ def _excursions(cells: Floats, min_leaf: float, size: float, deviate: float, ske
     least = min_leaf * (1 - 1e-9)
     expected = left = origin = start = end = cuts = 0.0
     for cell in range(len(cells)):
-        weight = cells[cell, WEIGHT]
+        weight = cells[cell, ROWS]
         # A bucket that was never sorted counts as if all its rows differed.
         mixed = cells[cell, LOW] < cells[cell, HIGH]
         lowest = max(left + 1, least) if mixed else left + weight
@@ -90,6 +116,27 @@ def _excursions(cells: Floats, min_leaf: float, size: float, deviate: float, ske
         expected += _crossings(start, end, cuts, size, deviate, skew)
     first = _skew_at(origin, size, skew)
     return expected + _tail(deviate, first) + _tail(deviate, -first)
+
+
+@kernel
+def _strays(cells: Floats, min_leaf: float, size: float, deviate: float, outliers: Floats) -> float:
+    """How many outliers are expected to fall so near an end that each carries a leaf past `deviate` almost alone."""
+    expected = 0.0
+    for rows in (cells[:, ROWS], cells[::-1, ROWS]):
+        reached, passed = 0.0, 0.0
+        for cell in range(len(rows)):
+            passed += rows[cell]
+            if passed > size / 2:
+                break
+            if passed >= max(min_leaf, reached * _STRETCH):
+                spread = math.sqrt(passed * (size - passed) / size)
+                for outlier in range(len(outliers)):
+                    residual, share = abs(outliers[outlier, 0]), outliers[outlier, 1]
+                    rest = spread * math.sqrt(max(1 - residual * residual / size, 1e-6))
+                    shortfall = deviate * spread - residual * (size - passed) / size
+                    expected += (passed - reached) * share * math.erfc(shortfall / rest / math.sqrt(2)) / 2
+                reached = passed
+    return expected
 
 
 @kernel

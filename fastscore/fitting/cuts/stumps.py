@@ -1,6 +1,7 @@
 """`best_cuts`: the best single split of every predictor."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, Unpack
 
 import polars as pl
@@ -9,8 +10,9 @@ from fastscore.errors import UsageError
 from fastscore.fitting.cuts.search import MIN_LEAF, Rules, Split, searching
 from fastscore.fitting.data.loading import opened
 from fastscore.fitting.data.outcome import Event
-from fastscore.fitting.data.predictor import Predictor, Unusable, usable_type
-from fastscore.fitting.data.sample import names_of, prepare
+from fastscore.fitting.data.predictor import Predictor, Unusable
+from fastscore.fitting.data.sample import Special, names_of, prepare
+from fastscore.fitting.data.screening import usable_type
 from fastscore.sources import Data, ReadOptions, check_options
 
 _SCHEMA: dict[str, pl.DataType | type[pl.DataType]] = {
@@ -37,8 +39,10 @@ def best_cuts(
     event: Event | None = None,
     columns: Sequence[str] | None = None,
     weights: str | None = None,
-    special: Mapping[str, Sequence[Event]] | None = None,
+    frequency: str | None = None,
+    special: Special | None = None,
     categorical: Sequence[str] = (),
+    ordered: Mapping[str, Sequence[Event]] | None = None,
     **read: Unpack[ReadOptions],
 ) -> pl.DataFrame:
     """Find each predictor's exact CART split; `x < cut` is the left side.
@@ -50,7 +54,7 @@ def best_cuts(
     check_options(best_cuts, read, data)
     if criterion not in ("chi2", "t", None):
         raise UsageError(f"criterion is {criterion!r}; it must be 'chi2' or 't'")
-    with opened(data, (), [target, weights, *names_of(columns or ())], read) as (frame, _):
+    with opened(data, (), [target, weights, frequency, *names_of(columns or ())], read) as (frame, _):
         sample = prepare(
             frame,
             target,
@@ -58,6 +62,8 @@ def best_cuts(
             directed=False,
             columns=columns,
             weights=weights,
+            frequency=frequency,
+            ordered=ordered,
             special=special,
             categorical=categorical,
         )
@@ -65,9 +71,9 @@ def best_cuts(
         if criterion == "chi2" and not binary:
             raise UsageError(f"chi-square needs two outcomes and {target!r} has more; use criterion='t' or an event")
         rules = Rules.of(sample, min_leaf, chi2=binary and criterion != "t")
-        splits = sample.each(lambda predictor: _best_split(predictor, rules), screened=False)
+        splits = sample.each(lambda predictor: _row(predictor, _best_split(predictor, rules)), screen=False)
     rows = [
-        {"column": name} | (_row(splits[name]) if name in splits else {"note": sample.left_out[name]})
+        {"column": name} | (splits[name] if name in splits else {"note": sample.left_out[name]})
         for name in sample.names
     ]
     return pl.DataFrame(rows, schema=_SCHEMA)
@@ -85,13 +91,15 @@ def _best_split(predictor: Predictor, rules: Rules) -> Split:
     return split
 
 
-def _row(split: Split) -> dict[str, object]:
+def _row(predictor: Predictor, split: Split) -> dict[str, object]:
+    if predictor.order and split.cut is not None:
+        split = replace(split, cut=None, left=replace(split.left, levels=predictor.between([split.cut])[0]))
     return {
         "cut": None if split.cut is None else float(split.cut),
         "statistic": split.statistic,
         "p_value": split.p_value,
-        "left_rows": split.left.size,
-        "right_rows": split.right.size,
+        "left_rows": split.left.rows,
+        "right_rows": split.right.rows,
         "left_mean": split.left.mean,
         "right_mean": split.right.mean,
         "left_levels": list(split.left.levels) or None,

@@ -7,8 +7,10 @@ import polars as pl
 
 from fastscore import sources
 from fastscore.card import Card
+from fastscore.engine import column
 from fastscore.fitting.data.sample import Frame
 from fastscore.sources import Data, ReadOptions
+from fastscore.sources.orders import orders_of
 
 
 @contextmanager
@@ -19,10 +21,15 @@ def opened(
     read: ReadOptions,
     categorical: Collection[str] = (),
 ) -> Iterator[tuple[Frame, Callable[[], dict[str, list[str]]]]]:
-    """Yield a Polars frame as it is, or a scan, and what reads its value labels. A read error inside names its file."""
+    """Yield a Polars frame as it is, or a scan, and what reads its value labels. A read error inside names its file.
+
+    Levels that have an order come as an Enum.
+    """
     if isinstance(data, pl.DataFrame) and not read:
         yield data, dict
         return
     needed = [] if sources.is_frame(data) else [name for name in columns if name is not None]
     with sources.Scans(data, sources.Wanted(cards, needed, "all", True, categorical), read).reading() as scans:
-        yield scans.joined(), scans.labels
+        orders = orders_of(data, scans)
+        enums = [column(name).cast(pl.String).cast(pl.Enum(levels)) for name, levels in orders.items()]
+        yield scans.joined().with_columns(enums), scans.labels

@@ -1,5 +1,6 @@
 """The target column as numbers: 1 for the event and 0 otherwise, or the quantity itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -44,6 +45,28 @@ def is_text(dtype: pl.DataType) -> bool:
 def nameless(column: pl.Series) -> pl.Series:
     """Many methods of a Series would take a name like `*` or `^a$` for a pattern."""
     return column.alias("values")
+
+
+def as_levels(column: pl.Series) -> pl.Series:
+    """Values as a card spells them."""
+    if column.dtype.is_float():
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return column.cast(pl.String)
+
+
+def ranks_of(name: str, column: pl.Series, order: Sequence[str]) -> pl.Series:
+    """Each level's place in the order, from 1."""
+    levels = as_levels(nameless(column))
+    ranks = levels.cast(pl.Enum(order), strict=False).to_physical().cast(pl.Int32) + 1
+    for stray in levels.filter(ranks.is_null() & (levels != "")).head(1):
+        raise UsageError(f"{name!r} holds {stray!r}, which is not in its order; add it to --ordered {name}=...")
+    return ranks
+
+
+def ranked_outcome(target: pl.Series, order: Sequence[str]) -> Outcome:
+    ranks = ranks_of(target.name, target, order)
+    read_outcome(ranks.alias(target.name), directed=False)  # refuses an outcome that never varies
+    return Outcome(target.name, ranks.cast(pl.Float64).to_numpy(), None)
 
 
 def known(target: pl.Series) -> pl.Series:

@@ -1,10 +1,12 @@
 """One column as the methods see it, and the reasons for which a column is no predictor."""
 
-import re
-from collections.abc import Collection
-from dataclasses import dataclass
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,12 +14,12 @@ from numpy.typing import NDArray
 
 from fastscore.engine.polars.program import inline
 from fastscore.errors import UsageError
-from fastscore.fitting.data.outcome import Floats, is_text
+from fastscore.fitting.data.outcome import Floats
 from fastscore.plan.constants import compare, exact, number_of
 from fastscore.plan.nodes import Column, Comparison
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid|index|no)$|^id[\W_])|[a-z](Id|ID)$")
-_FEWEST_IDS = 20
+BLANK = ""
+"""The level that a flag's missing values count as."""
 
 
 class Unusable(Exception):
@@ -34,6 +36,10 @@ class Predictor:
     whole: pl.Series
     """Every row, since the card must score them all."""
     special: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    """If levels have an order, the values are their ranks from 1, followed by those of the special codes."""
+    flag: str | None = None
+    """The one level of a column that is either that or blank."""
 
     @property
     def numeric(self) -> bool:
@@ -44,9 +50,20 @@ class Predictor:
         return self.whole.has_nulls() or (self.whole.dtype.is_float() and bool(self.whole.is_nan().any()))
 
     @cached_property
+    def ends(self) -> tuple[Any, ...]:
+        """The least and the greatest of all numbers."""
+        return (self.whole.min(), self.whole.max()) if self.whole.dtype.is_numeric() else ()
+
+    @property
+    def has_infinity(self) -> bool:
+        return math.inf in self.ends or -math.inf in self.ends
+
+    @cached_property
     def ordinary(self) -> pl.Series:
-        """The values, with special codes as null. NaN is still NaN."""
-        values = self.values
+        """The values, with special codes and infinities as null. NaN is still NaN."""
+        values = self.values if self.flag is None else self.values.fill_null(BLANK)
+        if values.dtype.is_float() and self.has_infinity:
+            values = values.set(values.is_infinite().fill_null(False), None)
         for code in self.special:
             values = values.set(pl.Series(self.holds(code)), None)
         return values
@@ -69,6 +86,16 @@ class Predictor:
         place_of[codes[order]] = np.arange(len(levels))
         return levels.gather(order).to_list(), place_of.take(values.to_physical().fill_null(absent).to_numpy())
 
+    def at(self, rows: NDArray[np.intp]) -> "Predictor":
+        """Some rows. Of the rest, only the ends are kept."""
+        values = self.values.gather(rows)
+        return replace(self, values=values, whole=pl.Series(self.ends, dtype=values.dtype) if self.ends else values)
+
+    def between(self, cuts: Sequence[int | float]) -> list[tuple[str, ...]]:
+        """The ordered levels in each range of ranks."""
+        borders = [0, *(math.ceil(cut) - 1 for cut in cuts), len(self.order)]
+        return [self.order[start:end] for start, end in pairwise(borders)]
+
     def among(self, levels: Collection[str]) -> NDArray[np.bool_]:
         """True in the rows that hold one of these ordinary levels."""
         known, places = self.coded
@@ -81,6 +108,8 @@ class Predictor:
 
     def holds(self, code: str) -> NDArray[np.bool_]:
         """True in the rows that hold this level or code."""
+        if self.order:
+            return self.values.eq_missing(1 + (*self.order, *self.special).index(code)).to_numpy()
         if not self.numeric:
             return self.values.eq_missing(code).to_numpy()
         number = number_of(code)
@@ -100,47 +129,3 @@ def _passes(values: pl.Series, op: Comparison, number: Fraction) -> NDArray[np.b
     if values.dtype.is_float():
         test &= pl.first().is_not_nan()
     return values.to_frame().select(test.fill_null(False)).to_series().to_numpy()
-
-
-def usable_type(dtype: pl.DataType) -> bool:
-    return dtype.is_numeric() or dtype == pl.Boolean or is_text(dtype)
-
-
-def screen(predictor: Predictor, *, chosen: bool) -> None:
-    """Raise Unusable for a column that can tell nothing. A column `chosen` by name is no identifier."""
-    values = predictor.values
-    if not predictor.name.strip():
-        raise Unusable("has no name")
-    if not usable_type(values.dtype) and values.dtype != pl.Null:
-        raise Unusable(f"its type, {values.dtype}, is not one that a card reads")
-    # Nearly every column clears itself within its first rows, which saves passes over the rest.
-    head = _present(values.head(1000))
-    distinct = head.n_unique()
-    if distinct < 2:
-        present = _present(values)
-        if present.is_empty():
-            raise Unusable("all values are missing")
-        if present.n_unique() == 1:
-            raise Unusable("constant")
-    if predictor.whole.dtype.is_float() and predictor.whole.is_infinite().any():
-        raise Unusable("holds infinite values, which no card scores; replace them with nulls")
-    if not chosen and not values.dtype.is_float() and 2 * distinct > len(head) and _identifies(predictor):
-        raise Unusable("looks like an identifier; name it in --columns to use it")
-
-
-def _present(values: pl.Series) -> pl.Series:
-    return values.drop_nulls().drop_nans() if values.dtype.is_float() else values.drop_nulls()
-
-
-def _identifies(predictor: Predictor) -> bool:
-    values = predictor.whole.drop_nulls()
-    named = _ID_NAME.search(predictor.name) is not None
-    if not predictor.numeric:
-        distinct = values.n_unique()
-        return distinct == len(values) > 5 or (distinct >= _FEWEST_IDS and 2 * distinct > len(values))
-    if not values.dtype.is_integer():
-        return False
-    if named:
-        return 2 * values.n_unique() > len(values) > 5
-    span = int(values.max()) - int(values.min()) + 1  # type: ignore[arg-type]
-    return _FEWEST_IDS <= len(values) <= span <= 2 * len(values) and values.n_unique() == len(values)

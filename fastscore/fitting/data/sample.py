@@ -3,22 +3,42 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from fastscore.card.base import suggestion
 from fastscore.errors import DataError, UsageError
-from fastscore.fitting.data.outcome import Event, Floats, Outcome, as_text, is_text, known, nameless, read_outcome
-from fastscore.fitting.data.predictor import Predictor, Unusable, screen
+from fastscore.fitting.data.outcome import (
+    Event,
+    Outcome,
+    as_levels,
+    as_text,
+    is_text,
+    known,
+    nameless,
+    ranked_outcome,
+    ranks_of,
+    read_outcome,
+)
+from fastscore.fitting.data.predictor import Predictor, Unusable
+from fastscore.fitting.data.screening import screened
 from fastscore.fitting.data.signs import Sign
+from fastscore.fitting.data.weights import Measure, Weighting, effective, times
+from fastscore.plan.constants import number_of
 
+Special = Mapping[str, Sequence[Event]] | Sequence[Event]
+EVERY_COLUMN = ""
+"""The key of the special codes that all columns have."""
 T = TypeVar("T")
 Frame = pl.DataFrame | pl.LazyFrame
 
 _CELLS_AT_ONCE = 2**25  # Columns are read together only while they stay this small.
 _ROWS_FOR_THREADS = 20_000
+_GLIMPSE = 4096
 
 
 @dataclass(frozen=True)
@@ -31,8 +51,8 @@ class Sample:
     fitted: pl.Series | None
     """Which rows of the frame have an outcome and a weight; None if all do."""
     outcome: Outcome | None
-    weights: Floats | None
-    """Positive, and on the scale of row counts."""
+    weights: Measure
+    """Positive, and scaled so that they add up to the effective size."""
     signs: Mapping[str, Sign]
     special: Mapping[str, tuple[str, ...]]
     categorical: Collection[str]
@@ -40,11 +60,42 @@ class Sample:
     """Whether the user listed the predictors."""
     score_unseen: bool = False
     """Whether items must also score missing values and levels that the training data lacks."""
+    weighting: Weighting = field(default_factory=Weighting)
+    counts: Measure = None
+    """The real rows in each row, where relative weights make these differ from `weights`."""
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    required: Collection[str] = ()
+    """Predictors that stay, however weak."""
     left_out: dict[str, str] = field(default_factory=dict)
+    glimpses: dict[str, Predictor] = field(default_factory=dict)
+    """The `glimpsed` rows of each predictor that was read."""
+
+    @cached_property
+    def size(self) -> float:
+        """The effective size."""
+        return self.rows if self.weights is None else float(self.weights.sum())
+
+    @cached_property
+    def real_rows(self) -> float:
+        return self.size if self.counts is None else float(self.counts.sum())
+
+    @cached_property
+    def variance(self) -> float:
+        """Of the outcome."""
+        values = self.require_outcome().values
+        return float(np.average((values - np.average(values, weights=self.weights)) ** 2, weights=self.weights))
 
     @property
-    def size(self) -> float:
-        return self.rows if self.weights is None else float(self.weights.sum())
+    def frequency(self) -> Measure:
+        return self.weights if self.counts is None else self.counts
+
+    @cached_property
+    def glimpsed(self) -> NDArray[np.intp]:
+        """A few thousand rows, with enough of a rare outcome."""
+        if self.outcome is None or not self.outcome.binary:
+            return some_rows(self.rows, _GLIMPSE)
+        sides = (np.flatnonzero(self.outcome.values == side) for side in (0, 1))
+        return np.sort(np.concatenate([side[some_rows(len(side), _GLIMPSE // 2)] for side in sides]))
 
     def require_outcome(self) -> Outcome:
         if self.outcome is None:
@@ -56,14 +107,15 @@ class Sample:
         self.left_out.update({name: reason for name in self.names if name not in names})
         return replace(self, names=tuple(name for name in self.names if name in names))
 
-    def each(self, work: Callable[[Predictor], T], *, screened: bool = True) -> dict[str, T]:
+    def each(self, work: Callable[[Predictor], T], *, screen: bool = True) -> dict[str, T]:
         """Apply `work` to each usable predictor, in threads. Raising Unusable leaves one out, with that reason."""
 
         def attempt(column: pl.Series) -> T | Unusable:
             predictor = self._predictor(column)
             try:
-                if screened:
-                    screen(predictor, chosen=self.listed or column.name in self.signs)
+                if screen:
+                    predictor = screened(predictor, chosen=self.listed or column.name in (*self.signs, *self.required))
+                    self.glimpses[column.name] = predictor.at(self.glimpsed)
                 return work(predictor)
             except Unusable as reason:
                 return reason.with_traceback(None)  # The traceback would keep the column in memory.
@@ -91,11 +143,13 @@ class Sample:
 
     def _predictor(self, column: pl.Series) -> Predictor:
         name, column = column.name, nameless(column)
-        if name in self.categorical and column.dtype.is_float():
-            column = column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        special = (*self.special.get(name, ()), *_fitting(self.special.get(EVERY_COLUMN, ()), column.dtype))
+        special, order = tuple(dict.fromkeys(special)), self.orders.get(name, ())
+        if order := tuple(level for level in order if level not in special):
+            column = ranks_of(name, column, (*order, *special))
         elif name in self.categorical or is_text(column.dtype):
-            column = column.cast(pl.String)
-        return Predictor(name, self.keep_fitted(column), column, self.special.get(name, ()))
+            column = as_levels(column)
+        return Predictor(name, self.keep_fitted(column), column, special, order)
 
 
 def prepare(
@@ -107,60 +161,112 @@ def prepare(
     columns: Sequence[str] | None = None,
     exclude: Sequence[str] = (),
     weights: str | None = None,
+    frequency: str | None = None,
     signs: Mapping[str, Sign] | None = None,
-    special: Mapping[str, Sequence[Event]] | None = None,
+    special: Special | None = None,
     categorical: Sequence[str] = (),
+    ordered: Mapping[str, Sequence[Event]] | None = None,
     score_unseen: bool = False,
+    require: Sequence[str] = (),
 ) -> Sample:
     """Check the names, and read the outcome and the weights."""
-    if not all(isinstance(name, str | None) for name in (target, weights)):
-        raise UsageError("target and weights each take the name of a column of the data, not its values")
-    present = frame.collect_schema().names()
-    roles = [name for name in (target, weights) if name is not None]
-    signs, special = signs or {}, special or {}
+    if not isinstance(target, str | None):
+        raise UsageError("--target takes the name of a column of the data, not its values")
+    weighting, schema = Weighting(weights, frequency), frame.collect_schema()
+    roles = [*([] if target is None else [target]), *weighting.columns]
+    signs, codes, ordered = signs or {}, special_codes(special), ordered or {}
     columns = None if columns is None else names_of(columns)
     exclude, categorical = names_of(exclude), names_of(categorical)
-    require_columns(present, "--target", [] if target is None else [target])
-    require_columns(present, "--weights", [] if weights is None else [weights])
-    named = {"columns": columns or (), "exclude": exclude, "signs": signs, "special": special}
-    for option, names in (named | {"categorical": categorical}).items():
-        require_columns(present, f"--{option}", names)
+    named = {"target": [target], "weights": [weights], "frequency": [frequency], "columns": columns or ()}
+    named |= {"exclude": exclude, "signs": list(signs), "special": [name for name in codes if name != EVERY_COLUMN]}
+    for option, names in (
+        named | {"categorical": categorical, "ordered": list(ordered), "require": names_of(require)}
+    ).items():
+        require_columns(schema.names(), f"--{option}", [name for name in names if name is not None])
     for name in roles:
         if name in (columns or ()) or name in signs:
             raise UsageError(f"{name!r} is the target or the weight, so it cannot be a predictor too")
     if event is not None and target is None:
         raise UsageError("--event needs --target")
+    unordered = {*categorical, *(name for name, sign in signs.items() if sign.levels)}
+    orders = {name: tuple(dtype.categories) for name, dtype in schema.items() if isinstance(dtype, pl.Enum)}
+    orders |= {name: _codes(levels) for name, levels in ordered.items()}
+    orders = {name: levels for name, levels in orders.items() if name not in unordered}
 
-    read = {column.name: column for column in _read(frame, list(dict.fromkeys(roles)))}
-    height = len(read[roles[0]]) if roles else frame.lazy().select(pl.len()).collect().item()
-    if not height:
-        raise DataError("the data has no rows")
-    fitted = None if target is None else known(read[target])
-    if weights is not None:
-        positive = _positive(read[weights])
-        fitted = positive if fitted is None else fitted & positive
-    if fitted is None or fitted.all():
-        fitted = None
+    height, fitted, outcome, counts, relative = _roles(frame, target, weighting)
+    if outcome is not None and event is None and len(orders.get(outcome.name, ())) > 2:
+        read: Outcome | None = ranked_outcome(outcome, orders[outcome.name])
     else:
-        read = {name: column.filter(fitted) for name, column in read.items()}
+        read = None if outcome is None else read_outcome(outcome, event, directed=directed)
+    rows = height if fitted is None else int(fitted.sum())
+    is_relative = relative is not None and bool(np.ptp(relative))
     skipped = {*roles, *exclude}
     sample = Sample(
         frame,
-        names=tuple(name for name in dict.fromkeys(present if columns is None else columns) if name not in skipped),
-        rows=height if fitted is None else int(fitted.sum()),
+        names=tuple(
+            name
+            for name in dict.fromkeys(schema if columns is None else [*columns, *names_of(require)])
+            if name not in skipped
+        ),
+        rows=rows,
         fitted=fitted,
-        outcome=None if target is None else read_outcome(read[target], event, directed=directed),
-        weights=None if weights is None else _as_counts(read[weights].cast(pl.Float64).to_numpy()),
+        outcome=read,
+        weights=effective(relative, counts, read.values if read else None)
+        if relative is not None and is_relative
+        else counts,
         signs=signs,
-        special={name: _codes(codes) for name, codes in special.items()},
-        categorical={*categorical, *(name for name, sign in signs.items() if sign.levels)},
+        special=codes,
+        categorical=unordered,
         listed=columns is not None,
         score_unseen=score_unseen,
+        weighting=weighting,
+        counts=(np.ones(rows) if counts is None else counts) if is_relative else None,
+        orders=orders,
+        required=names_of(require),
     )
     sample.left_out.update(
         {name: "has a sign, but is not among the columns" for name in signs if name not in sample.names}
     )
     return _without_zeros(sample)
+
+
+def _roles(
+    frame: Frame, target: str | None, weighting: Weighting
+) -> tuple[int, pl.Series | None, pl.Series | None, Measure, Measure]:
+    """The frame's height, the rows that are fitted, and their outcomes, frequencies and weights."""
+    names = list(dict.fromkeys([*([] if target is None else [target]), *weighting.columns]))
+    read = pl.DataFrame(_read(frame, names))
+    height = read.height if names else frame.lazy().select(pl.len()).collect().item()
+    if not height:
+        raise DataError("the data has no rows")
+    outcome = None if target is None else read.get_column(target)
+    fitted = None if outcome is None else known(outcome)
+    counts, relative = weighting.read(read.select(**weighting.copies))
+    if (both := times(counts, relative)) is not None:
+        if not both.any():
+            raise DataError(f"column {weighting.columns[0]!r} is 0 in every row, so no row counts")
+        fitted = pl.Series(both > 0) if fitted is None else fitted & pl.Series(both > 0)
+    if fitted is None or fitted.all():
+        return height, None, outcome, counts, relative
+    counts, relative = (None if each is None else each[fitted.to_numpy()] for each in (counts, relative))
+    return height, fitted, None if outcome is None else outcome.filter(fitted), counts, relative
+
+
+def special_codes(special: Special | None) -> dict[str, tuple[str, ...]]:
+    by_column = special if isinstance(special, Mapping) else {} if special is None else {EVERY_COLUMN: special}
+    return {name: _codes(codes) for name, codes in by_column.items()}
+
+
+def some_rows(rows: int, most: int) -> NDArray[np.intp]:
+    """All rows, or a repeatable random choice of `most`."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def _fitting(codes: Sequence[str], dtype: pl.DataType) -> list[str]:
+    """Those that a column of this type could hold."""
+    return [code for code in codes if is_text(dtype) or (dtype.is_numeric() and number_of(code) is not None)]
 
 
 def without_data(signs: Mapping[str, Sign]) -> Sample:
@@ -194,21 +300,3 @@ def _read(frame: Frame, names: Sequence[str]) -> list[pl.Series]:
         return [frame.get_column(name) for name in names]
     places = frame.collect_schema().names()
     return frame.select(pl.nth([places.index(name) for name in names])).collect().get_columns() if names else []
-
-
-def _positive(weights: pl.Series) -> pl.Series:
-    if not weights.dtype.is_numeric():
-        raise DataError(f"--weights column {weights.name!r} is {weights.dtype}; it must hold numbers")
-    numbers = weights.cast(pl.Float64).to_numpy()
-    if bad := np.count_nonzero(~((numbers >= 0) & np.isfinite(numbers))):
-        raise DataError(f"--weights column {weights.name!r} is missing, negative or infinite in {bad} rows")
-    if not numbers.any():
-        raise DataError(f"--weights column {weights.name!r} is 0 in every row")
-    return weights > 0
-
-
-def _as_counts(weights: Floats) -> Floats:
-    """Whole weights count rows. Others are relative, so they are scaled to Kish's effective sample size."""
-    if (weights == np.floor(weights)).all() and weights.sum() < 2**53:
-        return weights
-    return weights * float(weights.sum() / np.square(weights).sum())

@@ -9,16 +9,20 @@ import polars as pl
 from fastscore.card.fields import to_number
 from fastscore.errors import UsageError
 from fastscore.fitting.coding import binned_item, part_of
-from fastscore.fitting.cuts.search import MIN_LEAF
+from fastscore.fitting.cuts.search import MIN_LEAF, Leaf, Rules
+from fastscore.fitting.cuts.significance import plain_p
 from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.predictor import Predictor, Unusable
 from fastscore.fitting.data.sample import Sample, require_columns
 from fastscore.fitting.draft import Draft, Entry
 from fastscore.fitting.grouping import two_groups
 from fastscore.fitting.readable import Number, readable_cut
+from fastscore.fitting.selection import levels_p, selected
 
 
-def fit(sample: Sample, *, cuts: Mapping[str, Number | Sequence[Number]] | None = None) -> Draft:
+def fit(
+    sample: Sample, *, cuts: Mapping[str, Number | Sequence[Number]] | None = None, alpha: float | None = None
+) -> Draft:
     """Split numbers at the user's `cuts` (`x >= cut` is the upper side) or the median, and levels at the base rate."""
     if sample.outcome is None:
         if not sample.signs:
@@ -26,7 +30,9 @@ def fit(sample: Sample, *, cuts: Mapping[str, Number | Sequence[Number]] | None 
         sample = sample.only(sample.signs, "not named in --signs")
     declared = {name: _one_cut(name, given) for name, given in (cuts or {}).items()}
     require_columns(sample.names, "--cuts", declared)
-    return Draft.of(sample.each(lambda predictor: _item(sample, predictor, declared.get(predictor.name))))
+    rules = Rules.of(sample, 1, chi2=sample.outcome.binary) if sample.outcome else None
+    draft = Draft.of(sample.each(lambda predictor: _item(sample, predictor, declared.get(predictor.name), rules)))
+    return selected(draft, sample, alpha, kept=declared)
 
 
 def _one_cut(name: str, given: Number | Sequence[Number]) -> Number:
@@ -36,13 +42,13 @@ def _one_cut(name: str, given: Number | Sequence[Number]) -> Number:
     return to_number(cuts[0])
 
 
-def _item(sample: Sample, predictor: Predictor, cut: Number | None) -> tuple[Entry, Entry]:
+def _item(sample: Sample, predictor: Predictor, cut: Number | None, rules: Rules | None) -> tuple[Entry, Entry]:
     sign = sample.signs.get(predictor.name)
+    if cut is not None and (predictor.order or not predictor.numeric):
+        raise UsageError(f"--cuts names {predictor.name!r}, which holds levels; name those that count in --signs")
     if predictor.numeric:
         cut, note = _median_cut(predictor.ordinary, sample.weights) if cut is None else (cut, "your cut-off")
         parts = [part_of(sample, predictor.where("<", cut)), part_of(sample, predictor.where(">=", cut))]
-    elif cut is not None:
-        raise UsageError(f"--cuts names {predictor.name!r}, which holds levels; name those that count in --signs")
     else:
         parts = [part_of(sample, predictor.among(side), side) for side in two_groups(sample, predictor)]
         note = "your levels" if sign else "levels above the base rate"
@@ -56,7 +62,15 @@ def _item(sample: Sample, predictor: Predictor, cut: Number | None) -> tuple[Ent
         note += "; your sign goes against these data"
     points = [0, 1] if direction > 0 else [1, 0]
     item, statistics = binned_item(sample, predictor, parts, points, [] if cut is None else [cut], MIN_LEAF)
+    if rules:
+        statistics["p_value"] = _sides_p(lower, upper, sample) if predictor.numeric else levels_p(predictor, rules)
     return item, statistics | {"note": note}
+
+
+def _sides_p(lower: Leaf, upper: Leaf, sample: Sample) -> float:
+    size = lower.size + upper.size
+    explained = (upper.mean - lower.mean) ** 2 * lower.size * upper.size / size**2 / sample.variance
+    return plain_p(min(explained, 1), size, sample.require_outcome().binary)
 
 
 def _median_cut(values: pl.Series, weights: Floats | None) -> tuple[Number, str]:

@@ -10,10 +10,11 @@ import polars as pl
 from fastscore.card.expressions import quote_name, quote_text
 from fastscore.errors import UsageError
 from fastscore.fitting.additive.conditions import Condition, Mask, Search, auc, lift
-from fastscore.fitting.additive.prebins import Ints, Prebins, prebin, some_rows
+from fastscore.fitting.additive.prebins import Ints, Prebins, prebin
 from fastscore.fitting.additive.smooth import Curve, fit_smooth
+from fastscore.fitting.cuts.search import MIN_LEAF
 from fastscore.fitting.data.outcome import Floats, is_text
-from fastscore.fitting.data.sample import Sample
+from fastscore.fitting.data.sample import Sample, some_rows
 from fastscore.fitting.draft import Draft, Entry
 from fastscore.fitting.readable import rounded
 from fastscore.plan.constants import exact, number_of
@@ -29,20 +30,22 @@ _LONGEST_LIST = 30
 def fit(sample: Sample, *, max_items: int = 10, min_leaf: float | None = None) -> Draft:
     """Each condition holds in at least `min_leaf` rows and fails in as many. A high count goes with the event."""
     outcome = sample.require_outcome()
-    leaf = min(max(10, sample.size // 200), max(1, sample.size // 10)) if min_leaf is None else min_leaf
+    real = sample.real_rows
+    leaf = min(max(10, real // 200), max(1, real // 10)) if min_leaf is None else min_leaf
     if not 1 <= max_items <= _MOST_ITEMS:
         raise UsageError(f"--max-items must be from 1 to {_MOST_ITEMS} for a checklist")
-    if not 1 <= leaf <= sample.size / 2:
-        raise UsageError(f"--min-leaf must be from 1 to half of the {sample.size:g} rows")
+    if not 1 <= leaf <= real / 2:
+        raise UsageError(f"--min-leaf must be from 1 to half of the {real:g} rows")
     predictors = prebin(sample, {})
     if not predictors:
         return Draft({})
     weights = np.ones(sample.rows) if sample.weights is None else sample.weights
+    counts = weights if sample.counts is None else sample.counts
     target = outcome.values if outcome.binary else _ranks(outcome.values, weights)
 
-    validated = _validate(predictors, target, weights, max_items, leaf / sample.size, outcome.binary)
+    validated = _validate(predictors, target, weights, counts, max_items, leaf / real, outcome.binary)
     size = 1 + int(np.argmax(validated - _COST * np.arange(max_items))) if len(validated) else max_items
-    curves, search = _prepare(predictors, target, weights, leaf / sample.size, outcome.binary)
+    curves, search = _prepare(predictors, target, weights, counts, leaf / real, outcome.binary)
     conditions = search.improve(search.grow(size))
 
     schema = sample.frame.collect_schema()
@@ -74,20 +77,26 @@ def _ranks(values: Floats, weights: Floats) -> Floats:
 
 
 def _prepare(
-    predictors: Sequence[Prebins], target: Floats, weights: Floats, leaf_share: float, binary: bool
+    predictors: Sequence[Prebins], target: Floats, weights: Floats, counts: Floats, leaf_share: float, binary: bool
 ) -> tuple[list[Curve], Search]:
     if not binary:
         weights = 3 * weights  # A rank has a third of the variance of a coin's toss, so a row tells three times more.
-    curves, probability = fit_smooth(predictors, target, weights)
+    curves, probability = fit_smooth(predictors, target, weights, None if counts is weights else counts)
     rows = some_rows(len(target), _ROWS_TO_SEARCH)
-    return curves, Search(curves, probability, weights, rows, leaf_share * weights.sum() * (1 - 1e-12))
+    return curves, Search(curves, probability, weights, rows, leaf_share * counts.sum() * (1 - 1e-12))
 
 
 def _validate(
-    predictors: Sequence[Prebins], target: Floats, weights: Floats, most: int, leaf_share: float, binary: bool
+    predictors: Sequence[Prebins],
+    target: Floats,
+    weights: Floats,
+    counts: Floats,
+    most: int,
+    leaf_share: float,
+    binary: bool,
 ) -> Floats:
     """The AUC of the first 1, 2, ... conditions on rows that took no part in choosing them, if there are enough."""
-    aggregated = weights.mean() > 2  # Holding such a row out would hide a whole cell of a table.
+    aggregated = counts.mean() > 2  # Holding such a row out would hide a whole cell of a table.
     if aggregated or min((target > 0.5).sum(), (target <= 0.5).sum()) < _FOLDS:
         return np.zeros(0)
     # Dealing rows out in the order of the outcome gives every fold its share of the events.
@@ -97,7 +106,9 @@ def _validate(
     results = []
     for fold in range(min(_FOLDS, ceil(_FOLDS * _ROWS_TO_VALIDATE / len(target)))):
         held, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
-        _, search = _prepare([each.at(rest) for each in predictors], target[rest], weights[rest], leaf_share, binary)
+        some = weights[rest]
+        real = some if counts is weights else counts[rest]
+        _, search = _prepare([each.at(rest) for each in predictors], target[rest], some, real, leaf_share, binary)
         results.append(_path(search.grow(most), predictors, held, target[held], weights[held], most))
     return np.mean(results, axis=0)  # type: ignore[no-any-return]
 
@@ -120,8 +131,9 @@ def _path(
 
 def _item(curve: Curve, holds: Mask, dtype: pl.DataType) -> Entry:
     prebins = curve.prebins
-    # What the data never showed goes with the majority.
-    unseen = (curve.rows == 0) & (np.arange(prebins.size) >= prebins.ordinary)
+    # What the data hardly showed goes with the majority, unless it is the whole condition.
+    apart = np.arange(prebins.size) >= prebins.ordinary
+    unseen = apart & (curve.counts < (MIN_LEAF if np.ptp(holds[~apart].astype(int)) else 1))
     holds = np.where(unseen, 2 * curve.rows[holds].sum() > curve.rows.sum(), holds)
     column, missing = quote_name(prebins.name), {"missing_points": int(holds[prebins.missing])}
     spell = quote_text if is_text(dtype) else str

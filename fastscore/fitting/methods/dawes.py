@@ -55,7 +55,7 @@ def _checked(name: str, ends: Sequence[Number], signs: Mapping[str, Sign]) -> Bo
 
 def _require_within(predictor: Predictor, bounds: Bounds) -> None:
     name = predictor.name
-    if not predictor.numeric:
+    if predictor.order or not predictor.numeric:
         raise UsageError(f"--ranges names {name!r}, which holds levels and not numbers")
     whole = replace(predictor, values=predictor.whole)
     if outside := np.count_nonzero(whole.where("<", bounds[0]) | whole.where(">", bounds[1])):

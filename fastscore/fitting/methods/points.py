@@ -1,6 +1,6 @@
 """The credit-risk scorecard: a few bins a predictor, and whole points that rise with the odds of a good outcome."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from math import isfinite, log
 from numbers import Real
@@ -9,24 +9,28 @@ from typing import Literal
 import numpy as np
 
 from fastscore.errors import UsageError
-from fastscore.fitting.additive.binning import Binning, best_binning
+from fastscore.fitting.additive.binning import FEWEST_ROWS, Binning, best_binning
 from fastscore.fitting.additive.joint import Effect, fit_jointly
 from fastscore.fitting.additive.margins import lean_on_margins
 from fastscore.fitting.additive.prebins import Ints, prebin
-from fastscore.fitting.additive.smooth import Curve, fit_smooth
+from fastscore.fitting.additive.smooth import Curve, fit_smooth, noise_p
+from fastscore.fitting.coding import row_counts
 from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.sample import Sample, require_columns
 from fastscore.fitting.draft import Draft, Entry
 from fastscore.fitting.readable import Number, rounded
+from fastscore.fitting.selection import ALPHA, checked_alpha
 
 _MOST_BINS = 20
 _MOST_CUTS = 200
+_MOSTLY_REAL = (0.38, 0.48)
 
 
 def fit(
     sample: Sample,
     *,
     max_items: int | None = None,
+    alpha: float = ALPHA,
     max_bins: int = 6,
     min_bin_share: float | None = None,
     monotonic: Literal["auto", "all"] = "auto",
@@ -38,11 +42,14 @@ def fit(
 ) -> Draft:
     """The event is the bad outcome: score = base_score + pdo / ln 2 * (ln(good / bad) - ln(base_odds))."""
     outcome, given = sample.require_outcome(), _checked(cuts or {}, sample)
-    share = _usual_share(sample.size) if min_bin_share is None else min_bin_share
+    share = _usual_share(sample.real_rows) if min_bin_share is None else min_bin_share
     for fine, problem in (
         (outcome.binary, f"points needs a target with two outcomes; give --event, or fit {outcome.name!r} a checklist"),
         (max_items is None or max_items >= 1, "--max-items must be at least 1"),
-        (max_items is None or max_items >= len(given), "--max-items is below the number of columns in --cuts"),
+        (
+            max_items is None or max_items >= len({*given, *sample.required}),
+            "--max-items is below the number of columns in --cuts and --require",
+        ),
         (2 <= max_bins <= _MOST_BINS, f"--max-bins must be from 2 to {_MOST_BINS}"),
         (0 <= share <= 0.5, "--min-bin-share must be from 0 to 0.5"),
         (monotonic in ("auto", "all"), f"--monotonic is {monotonic!r}; give auto or all, or for one column --signs"),
@@ -57,21 +64,22 @@ def fit(
     predictors = prebin(sample, given)
     if not predictors:
         return Draft({})
-    worth = _worth_of_a_weight(sample.weights, outcome.values)
-    weights = np.ones(sample.rows) if sample.weights is None else sample.weights * worth
+    weights = np.ones(sample.rows) if sample.weights is None else sample.weights
 
     def term_of(curve: Curve) -> Effect:
         prebins = curve.prebins
         if prebins.name not in given:
             return Effect.of(
-                best_binning(curve, max_bins, share * sample.size * worth, may_turn=monotonic == "auto"), 0
+                best_binning(curve, max_bins, share * sample.real_rows * (1 - 1e-12), may_turn=monotonic == "auto"), 0
             )
         direction = prebins.direction or (_trend(curve) if monotonic == "all" else 0)
         return Effect.of(Binning.of(curve, np.arange(prebins.ordinary)), direction)
 
-    curves, probability = fit_smooth(predictors, outcome.values, weights)
+    curves, probability = fit_smooth(predictors, outcome.values, weights, sample.counts)
+    kept = {*given, *sample.required}
+    noise = _noise(curves, _dispersion(sample, probability), checked_alpha(alpha), {*kept, *sample.signs})
     lean_on_margins(curves, probability, weights)
-    terms, left_out = fit_jointly([term_of(curve) for curve in curves], weights, max_items, kept=given)
+    terms, left_out = fit_jointly([term_of(curve) for curve in curves], weights, max_items, kept, noise)
 
     factor = pdo / log(2)
     even_odds = base_score - factor * log(base_odds)
@@ -82,11 +90,11 @@ def fit(
         intercept -= np.average(factor * term.effect + points, weights=term.information)
         if term.name not in given:
             binning, points = _without_idle_cuts(binning, points)
-            if not points.any():
+            if not points.any() and term.name not in kept:
                 left_out[term.name] = "all its points round to 0; raise --pdo"
                 continue
         items[term.name] = _item(binning, points.tolist(), baseline)
-        statistics[term.name] = _statistics(binning, worth)
+        statistics[term.name] = _statistics(binning, sample)
         if term.name in given and len(set(points[: binning.ordinary])) == 1:
             statistics[term.name]["note"] = "your cuts all earn the same; if it has a sign, the data go against that"
     prediction = {"link": "logit", "intercept": rounded(even_odds / factor, 12), "slope": rounded(-1 / factor, 12)}
@@ -94,20 +102,30 @@ def fit(
     return Draft(items, statistics, left_out, keys, settings={"min_bin_share": rounded(share)})
 
 
+def _noise(curves: Sequence[Curve], dispersion: float, alpha: float, kept: Collection[str]) -> dict[str, str]:
+    """The predictors that fail the test. Where most pass, the rest are likelier weak than noise, and the bar falls."""
+    p_values = {curve.prebins.name: noise_p(curve, dispersion) for curve in curves}
+    # Noise has even p-values, so this is the share of predictors beyond those that noise would put near 0.
+    real = np.mean([(np.mean([p <= near for p in p_values.values()]) - near) / (1 - near) for near in (0.05, 0.2)])
+    bar = np.interp(real, _MOSTLY_REAL, (alpha, 20 * alpha))
+    return {
+        name: f"not shown to add to the other predictors (p = {p:.2g}; --alpha 1 keeps it)"
+        for name, p in p_values.items()
+        if p > bar and name not in kept
+    }
+
+
+def _dispersion(sample: Sample, probability: Floats) -> float:
+    """How much more the weighted residuals vary than the model says."""
+    if sample.weights is None or sample.counts is None:
+        return 1.0
+    squares = sample.weights**2 / sample.counts * (sample.require_outcome().values - probability) ** 2
+    return float(squares.sum() / (sample.weights * probability * (1 - probability)).sum())
+
+
 def _usual_share(rows: float) -> float:
     """1% of the rows, but from 15 to 250 of them, and no more than a tenth."""
-    return min(max(15 / rows, min(0.01, 250 / rows)), 0.1)
-
-
-def _worth_of_a_weight(weights: Floats | None, outcome: Floats) -> float:
-    """The factor at which relative weights give log-odds their true variance, 1 / events + 1 / non-events.
-
-    Where one outcome was undersampled, Kish's size for all rows would count hundreds of the other as a few.
-    """
-    if weights is None or (weights == np.floor(weights)).all():
-        return 1.0
-    sides = weights[outcome == 1], weights[outcome == 0]
-    return float(sum(1 / side.sum() for side in sides) / sum(side @ side / side.sum() ** 2 for side in sides))
+    return min(max(FEWEST_ROWS / rows, min(0.01, 250 / rows)), 0.1)
 
 
 def _checked(cuts: Mapping[str, Number | Sequence[Number]], sample: Sample) -> dict[str, list[Number]]:
@@ -156,18 +174,19 @@ def _item(binning: Binning, points: list[int], baseline: str) -> Entry:
     return item
 
 
-def _statistics(binning: Binning, worth: float) -> Entry:
+def _statistics(binning: Binning, sample: Sample) -> Entry:
     """A list entry for each bin, in the card's order."""
     prebins = binning.curve.prebins
     other = [] if prebins.levels is None else [binning.bin_of[prebins.other]]
     ordinary = range(prebins.ordinary)
     listed = sorted({binning.bin_of[code] for code in ordinary if prebins.levels is None or prebins.levels[code]})
     bins = [*listed, *other, *binning.bin_of[[*prebins.special_codes.values(), prebins.missing]]]
-    columns = [
-        ("rows", binning.rows / worth, 12),
-        ("events", binning.events / worth, 12),
-        ("woe", binning.woe, 6),
-        ("bin_iv", binning.iv, 6),
-    ]
+    events = binning.events
+    if sample.counts is not None:
+        events = binning.totals(prebins.totals(sample.counts * sample.require_outcome().values))
+    columns = [("events", events, 12), ("woe", binning.woe, 6), ("bin_iv", binning.iv, 6)]
+    if sample.counts is not None:
+        columns.insert(1, ("means", binning.events / np.where(binning.rows > 0, binning.rows, np.nan), 6))
     per_bin = {key: [rounded(value, digits) for value in values[bins]] for key, values, digits in columns}
-    return {"iv": rounded(binning.iv.sum()), **per_bin}
+    iv = rounded(binning.iv[bins].sum())
+    return {"iv": iv, **row_counts(sample, binning.counts[bins], binning.rows[bins]), **per_bin}

@@ -74,7 +74,7 @@ def test_nothing_leaks_from_the_validation_rows():
     """With 40 columns of noise, signs or cuts chosen on all rows would show a Gini near 0.5."""
     rng = np.random.default_rng(0)
     frame = pl.DataFrame(rng.normal(size=(120, 40))).with_columns(y=rng.integers(0, 2, 120), amount=0)
-    result = quick(frame, models=["burgess", "zscore", "attribute_tree", "regression"])
+    result = quick(frame, models=["burgess", "zscore", "attribute_tree", "regression"], columns=frame.columns[:40])
     assert result.models["construction"].mean() > 0.45
     assert result.models["gini"].max() < 0.25
 
@@ -93,7 +93,7 @@ def test_a_given_card_is_judged_on_every_row_and_names_the_same_predictors():
     old, new = people(), people(seed=1).with_columns(a=pl.when(pl.int_range(300) >= 30).then("a"))
     result = quick(old, "amount", ["regression_same"], card=card_of({"a": {"weight": -1}}), validation=new)
     expected = stats.pearsonr(new["a"].fill_null(old["a"].mean()), new["amount"])[0]
-    assert result.models["r"].to_list() == pytest.approx([expected] * 2, abs=1e-4)
+    assert result.models["r"].to_list() == pytest.approx([expected, -expected], abs=1e-4)
     assert (standing(result, "mine")["unscored"], result.same_predictors) == (30, ["a"])
     assert "mine leaves 30 validation rows unscored" in result.notes[0]
 
@@ -105,14 +105,14 @@ def test_a_fitted_card_brings_its_event_and_a_warning():
     assert "flatter" in result.notes[0]
 
 
-def test_whole_weights_count_as_repeated_rows():
+def test_frequencies_count_as_repeated_rows():
     old, new = (people(seed=seed).with_columns(w=pl.int_range(300) % 4) for seed in (0, 1))
     repeated = [rows[np.repeat(np.arange(300), rows["w"])].drop("w") for rows in (old, new)]
     models = ["burgess", "zscore", "regression", "logistic", "attribute_tree"]
-    weighted = quick(old, models=models, validation=new, weights="w")
+    weighted = quick(old, models=models, validation=new, frequency="w")
     plain = quick(repeated[0], models=models, validation=repeated[1])
     assert weighted.models["gini"].to_list() == pytest.approx(plain.models["gini"].to_list(), abs=1e-6)
-    assert weighted.counts["zero_weight"] == 150
+    assert weighted.counts == plain.counts
 
 
 @pytest.mark.parametrize("as_text", [False, True])
