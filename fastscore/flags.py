@@ -12,4 +12,4 @@ class Flag(NamedTuple):
 
 def flag_of(key: str) -> str:
     """How the command line, and so every message, spells a keyword."""
-    return f"--{key.replace('_', '-')}"
+    return "--constant" if key == "constants" else f"--{key.replace('_', '-')}"

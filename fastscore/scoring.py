@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import polars as pl
 
 from fastscore import sources
-from fastscore.card import Cards, as_cards
+from fastscore.card import Cards, as_cards, bound
 from fastscore.engine import Extras, Workload, collect_scores, kept_names, with_scores
 from fastscore.errors import naming_file
 from fastscore.sources.options import ReadOptions
@@ -29,7 +29,7 @@ def score(
     `unscored` says why.
     """
     sources.check_options(score, read, frame)
-    cards = as_cards(card)
+    cards = bound(as_cards(card), read)
     keep = [keep] if isinstance(keep, str) else keep
     extras = Extras(points, reasons, prefix)
     if isinstance(frame, pl.LazyFrame):

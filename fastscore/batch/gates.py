@@ -1,7 +1,7 @@
 """The quality gates, judged before the output is published: on all its rows, and on those that have just arrived."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -99,8 +99,10 @@ class Gates:
         fresh = engine.total(piece.counts for piece in scored.arrived)
         for card in job.cards:
             rows = "rows" if len(scored.arrived) == len(scored.pieces) else "new rows"
-            new = _Rows(job, card, rows, card_counts(card, fresh.get(card.name, {})), scored.arrived, scored.files)
-            whole = _Rows(job, card, "rows", summary.cards[card.name], scored.pieces, scored.files)
+            new = _Rows(
+                job, card, rows, _own(card_counts(card, fresh.get(card.name, {}))), scored.arrived, scored.files
+            )
+            whole = _Rows(job, card, "rows", _own(summary.cards[card.name]), scored.pieces, scored.files)
             faults = (
                 self._invalid(new),
                 self._invalid(whole),
@@ -131,7 +133,11 @@ class Gates:
             f"({_percent(found.invalid, found.rows)}) hold invalid values, and --max-invalid is {self.max_invalid:g}."
         )
         items = _worst({name: item.invalid for name, item in found.items.items()})
-        yield rows.shown([(item, "invalid", f"item {item}: {_rows(count)}") for item, count in items])
+        yield (
+            rows.shown([(item, "invalid", f"item {item}: {_rows(count)}") for item, count in items])
+            if items
+            else "  They are in a column that `applies` or a band reads."
+        )
         yield (
             "Mend the data or the card (a code for a missing value goes in its `missing_values`), "
             "or raise --max-invalid to write such rows without a score."
@@ -163,7 +169,7 @@ class Gates:
         if found.rows < _ENOUGH_ROWS:
             return
         earlier = engine.total(record.counts_of(card) or {} for record in records)
-        usual, source = card_counts(card, earlier), "OUT's earlier rows"
+        usual, source = _own(card_counts(card, earlier)), "OUT's earlier rows"
         if not usual.rows:
             usual, source = _training_counts(card), "the training data"
         jumps = []
@@ -178,6 +184,11 @@ class Gates:
             yield f"{card.name}: the {found.rows:,} {rows.name} are unlike {source}, and {gate}."
             yield rows.shown(jumps)
             yield "Check what changed upstream, or allow it with a higher --max-jump (1 allows any rise)."
+
+
+def _own(counts: Counts) -> Counts:
+    """Of the rows that the card applies to."""
+    return replace(counts, rows=counts.rows - counts.not_applicable, not_applicable=0)
 
 
 def _training_counts(card: Card) -> Counts:

@@ -9,6 +9,7 @@ import polars as pl
 
 from fastscore import engine, sources
 from fastscore.card import Card
+from fastscore.plan.reach import NOT_APPLICABLE
 from fastscore.sources import ReadOptions, SourceFile, Wanted
 
 # To renew is to overwrite only what came from the same INPUT, as a file of rejects is.
@@ -71,9 +72,9 @@ class Job:
 
     @property
     def is_written(self) -> pl.Expr | None:
-        """A row is unscored if any card leaves it so."""
+        """A row is unscored if any card that applies leaves it so."""
         causes = (engine.column(self._output_name(card, "unscored")) for card in self.cards)
-        is_scored = pl.all_horizontal(cause.is_null() for cause in causes)
+        is_scored = pl.all_horizontal(cause.is_null() | (cause.cast(pl.String) == NOT_APPLICABLE) for cause in causes)
         return {None: None, "scored": is_scored, "unscored": ~is_scored}[self.only]
 
     def _stamps(self, stamp: Stamp) -> dict[str, pl.Expr]:

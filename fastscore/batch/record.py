@@ -91,7 +91,7 @@ def request_of(job: Job, inputs: Sequence[str]) -> Fields:
         "options": {**options, **read},
         "input": [_lasting_name(resolved(path)) for path in inputs],
     }
-    return dict(json.loads(json.dumps(request)))  # tuples become lists, as in a record read back
+    return dict(json.loads(json.dumps(request, default=str)))  # tuples become lists, as in a record read back
 
 
 def _lasting_name(path: str) -> str:

@@ -21,7 +21,7 @@ from fastscore.batch.job import SHARING, Job, Mode, Stamp
 from fastscore.batch.layout import format_of_out
 from fastscore.batch.publishing import Run
 from fastscore.batch.summary import Summary
-from fastscore.card import Cards, as_cards
+from fastscore.card import Cards, as_cards, bound
 from fastscore.engine import Extras
 from fastscore.errors import DataError, FastscoreError, UsageError
 from fastscore.flags import flag_of
@@ -77,7 +77,9 @@ def run(
     sources.check_options(run, read, data)
     out, gates = _path(out), Gates(max_invalid, max_missing, max_jump, max_shrink)
     mode = _mode(overwrite=overwrite, incremental=incremental, replace_partitions=replace_partitions, append=append)
-    job = Job(as_cards(card), _names(keep), Extras(points, reasons, prefix), _names(partition_by) or (), read)
+    job = Job(
+        bound(as_cards(card), read), _names(keep), Extras(points, reasons, prefix), _names(partition_by) or (), read
+    )
     job = replace(job, stamp=mark if stamp else None, only=None if rejects is None else "scored")
     inputs = [] if sources.is_frame(data) else _paths(cast(Paths, data))
     _check_call(job, inputs, out, mode)

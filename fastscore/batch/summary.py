@@ -20,7 +20,7 @@ class ItemCounts:
 
 @dataclass(frozen=True)
 class Counts:
-    """Each row is scored, missing or invalid. `other` counts those in which any item fell to `other_points`."""
+    """Each row is scored, missing, invalid or not applicable. `other` counts those with an item at `other_points`."""
 
     rows: int = 0
     scored: int = 0
@@ -28,6 +28,7 @@ class Counts:
     invalid: int = 0
     other: int = 0
     items: dict[str, ItemCounts] = field(default_factory=dict)
+    not_applicable: int = 0
 
 
 @dataclass(frozen=True)

@@ -2,5 +2,6 @@
 
 from fastscore.card.model import Card
 from fastscore.card.reading import CardLike, Cards, as_card, as_cards, load, load_all
+from fastscore.card.setting import bound, source_of
 
-__all__ = ["Card", "CardLike", "Cards", "as_card", "as_cards", "load", "load_all"]
+__all__ = ["Card", "CardLike", "Cards", "as_card", "as_cards", "bound", "load", "load_all", "source_of"]

@@ -1,9 +1,12 @@
 """The faults that lie between a card's sections."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
+from pydantic import TypeAdapter
+
 from fastscore.card.base import MAX_FAULTS_SHOWN, Fault, suggestion
+from fastscore.card.fields import Condition
 from fastscore.card.items import Item, LinearItem, columns_in, to_item
 from fastscore.card.sections import Bands, CaseBands, Input, Total, to_bands
 
@@ -11,13 +14,18 @@ T = TypeVar("T")
 
 
 def faults(
-    items: Mapping[str, Item | None], inputs: Mapping[int, Input | None], total: Total | None, bands: Bands | None
+    items: Mapping[str, Item | None],
+    inputs: Mapping[int, Input | None],
+    total: Total | None,
+    bands: Bands | None,
+    applies: str | None,
 ) -> Iterator[Fault]:
     """A section that is None has faults of its own, and nothing is concluded from it."""
-    yield from _input_faults(items, inputs)
+    tests = [*(case.when for case in (bands.cases if isinstance(bands, CaseBands) else ())), *filter(None, [applies])]
+    yield from _input_faults(items, inputs, columns_in(*tests))
     if all(inputs.values()):
         ranged = {
-            name for rule in inputs.values() if rule and None not in (rule.min, rule.max) for name in rule.columns
+            name for rule in inputs.values() if rule and None not in (rule.low, rule.high) for name in rule.columns
         }
         for name, item in items.items():
             if isinstance(item, LinearItem) and item.reverse and (column := item.column or name) not in ranged:
@@ -28,18 +36,20 @@ def faults(
         elif total.method == "sum" and total.min_items < len(items):
             yield Fault(("total", "min_items"), "a sum needs every item; use method mean or prorated to allow gaps")
     if isinstance(bands, CaseBands):
-        known = {"score", *(f"points_{name}" for name in items)}
+        known = {f"points_{name}" for name in items}
         for index, case in enumerate(bands.cases):
             for column in columns_in(case.when):
-                if column not in known:
-                    message = f"a band reads only score and points_ITEM, not {column!r}{_hint(column, known)}"
+                if column.startswith("points_") and column not in known:
+                    message = f"no item gives {column!r}{_hint(column, known)}"
                     yield Fault(("bands", "cases", index, "when"), message)
 
 
-def _input_faults(items: Mapping[str, Item | None], inputs: Mapping[int, Input | None]) -> Iterator[Fault]:
+def _input_faults(
+    items: Mapping[str, Item | None], inputs: Mapping[int, Input | None], tested: Iterable[str]
+) -> Iterator[Fault]:
     if not inputs:
         return
-    read = {column for name, item in items.items() if item for column in item.columns_read(name)}
+    read = {column for name, item in items.items() if item for column in item.columns_read(name)} | set(tested)
     all_known = all(items.values())
     seen = set()
     for index, rule in inputs.items():
@@ -66,6 +76,7 @@ def faults_of_sound_parts(data: Mapping[Any, Any]) -> Iterator[Fault]:
             {index: _sound(Input.model_validate, rule) for index, rule in enumerate(inputs)},
             _sound(Total.model_validate, data.get("total")),
             _sound(to_bands, data.get("bands")),
+            _sound(TypeAdapter(Condition).validate_python, data.get("applies")),
         )
 
 
@@ -78,7 +89,7 @@ def _stand_in(data: Any) -> Item | None:
     if isinstance(cases := data.get("cases"), list):
         whens = [case.get("when") if isinstance(case, Mapping) else None for case in cases]
         return _sound(to_item, {"cases": [{"when": when, "points": 0} for when in whens]})
-    if "cases" in data or any(suggestion(str(key), _READERS) for key in data if key not in _READERS):
+    if "cases" in data or "table" in data or any(suggestion(str(key), _READERS) for key in data if key not in _READERS):
         return None
     return _sound(to_item, {key: data[key] for key in ("column", "value") if key in data})
 

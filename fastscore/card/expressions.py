@@ -1,10 +1,23 @@
 """A card's `when` and `value` expressions: reading them, asking what they use, and writing their parts."""
 
 import re
+from datetime import date
 from functools import lru_cache
 
+from fastscore.card.functions import FUNCTIONS
 from fastscore.card.parser import KEYWORDS, NAME, Parser
-from fastscore.card.syntax import COMPARISONS, Call, Literal, Name, Term, arguments, is_calculation, results, walk
+from fastscore.card.syntax import (
+    COMPARISONS,
+    Call,
+    Literal,
+    Name,
+    Term,
+    arguments,
+    date_leaves,
+    is_calculation,
+    results,
+    walk,
+)
 from fastscore.errors import CardError
 
 MAX_LENGTH = 100_000
@@ -35,12 +48,11 @@ def columns_of(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(term.column for term, _ in walk(parse(text)) if isinstance(term, Name)))
 
 
-def uses_of(text: str) -> dict[str, set[str]]:
+def uses_of(tree: Term) -> dict[str, set[str]]:
     """Each column's text constants; none means that it is used as a number or a condition.
 
     A column that is only tested for null, or for equality with other columns, may be either, and is left out.
     """
-    tree = parse(text)
     uses: dict[str, set[str]] = {}
 
     def note(terms: tuple[Term, ...], may_be_text: bool = False) -> None:
@@ -59,9 +71,24 @@ def uses_of(text: str) -> dict[str, set[str]]:
                 note(args[:-1:2])
             case Call(op) if is_calculation(op):
                 note(tuple(arguments(term, "number")))
-            case Call(op, args) if op != "coalesce":
+            case Call(op, args) if op not in ("coalesce", "like", *FUNCTIONS):
                 note(args, may_be_text=op in ("=", "!=", "in", "is null"))
     return uses
+
+
+def taken_as(kind: str, tree: Term) -> set[str]:
+    """The columns that a function, or a date beside them, takes as `text` or as a `date`."""
+    terms: list[Term] = []
+    for term, _ in walk(tree):
+        match term:
+            case Call(op) if op in FUNCTIONS:
+                terms += arguments(term, kind)
+            case Call("like", (subject, _)) if kind == "text":
+                terms.append(subject)
+            case Call(op, args) if kind == "date" and op in (*COMPARISONS, "in"):
+                leaves = [leaf for arg in args for leaf in date_leaves(arg)]
+                terms += args * any(isinstance(leaf, Literal) and isinstance(leaf.value, date) for leaf in leaves)
+    return {leaf.column for term in terms for leaf in date_leaves(term) if isinstance(leaf, Name)}
 
 
 def quote_name(column: str) -> str:

@@ -2,17 +2,20 @@
 
 import math
 import re
+import typing
 from collections.abc import Iterable, Mapping
+from datetime import date
 from decimal import Decimal
 from itertools import chain, pairwise
 from numbers import Integral, Real
 from typing import Annotated, Any, NoReturn, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from fastscore.card.expressions import parse
+from fastscore.card.functions import FUNCTIONS
 from fastscore.card.numbers import NUMBER, WHOLE
-from fastscore.card.syntax import Call, Literal, Term, arguments, is_calculation, results, walk
+from fastscore.card.syntax import EXTREMES, Call, Literal, Term, arguments, is_calculation, results, walk
 from fastscore.errors import CardError
 
 K = TypeVar("K")
@@ -28,6 +31,9 @@ class FrozenDict(dict[K, V]):
         raise TypeError("a card cannot be changed; edit card.to_dict() and pass it to Card.from_dict")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (dict(self),)
@@ -76,7 +82,7 @@ def to_text(value: Any) -> str:
         return str(value)
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, Real | Decimal):
+    if isinstance(value, Real | Decimal | date):
         return str(value)
     raise ValueError(f"expected text, found {shown(value)}")
 
@@ -100,7 +106,7 @@ def _parsed(text: str) -> str:
             case Call("case", args):
                 _require_conditions(args[:-1:2])
             case Call(op) if is_calculation(op):
-                _require_numbers(arguments(term, "number"))
+                _require_numbers(arguments(term, "number"), may_be_dates=op in EXTREMES)
     return text
 
 
@@ -114,13 +120,19 @@ def _require_conditions(terms: Iterable[Term]) -> None:
         match leaf:
             case Call(op) if is_calculation(op):
                 raise ValueError("this is a number, not a condition; compare it, as in `a + b > 0`")
+            case Call(op) if op in FUNCTIONS:
+                raise ValueError("this is text, not a condition; compare it, as in `substr(code, 1, 1) = 'A'`")
             case Literal(value) if value not in (None, 0, 1):
                 raise ValueError("this is a constant, not a condition; compare it with a column, as in `x = 'a'`")
 
 
-def _require_numbers(terms: Iterable[Term]) -> None:
+def _require_numbers(terms: Iterable[Term], *, may_be_dates: bool) -> None:
     for leaf in chain.from_iterable(map(results, terms)):
         match leaf:
+            case Literal(date()) if not may_be_dates:
+                raise ValueError("a date stands in a calculation; use days_between(a, b), year(a) or the like")
+            case Call(op) if op in FUNCTIONS and not is_calculation(op):
+                raise ValueError(f"`{op}` gives text, which cannot stand in a calculation; list its values as levels")
             case Literal(str(text)) if not NUMBER.fullmatch(text) and text.lower() not in ("true", "false"):
                 raise ValueError(
                     f'the text {shown(text)} stands in a calculation; put a column\'s name in "double quotes"'
@@ -172,6 +184,9 @@ Name = Annotated[Text, AfterValidator(_not_blank)]
 Expression = Annotated[Name, AfterValidator(_parsed)]
 Condition = Annotated[Expression, AfterValidator(_true_or_false)]
 AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Closed = Annotated[
+    typing.Literal["left", "right"], AnyCase, Field(description="left makes bins [a, b); right makes them (a, b].")
+]
 Many = Annotated[tuple[V, ...], BeforeValidator(_to_list)]
 Some = Annotated[Many[V], AfterValidator(_filled)]
 Pairs = Annotated[dict[K, V], BeforeValidator(_distinct_keys), AfterValidator(FrozenDict)]

@@ -11,13 +11,33 @@ from fastscore.errors import UsageError
 Translation = TypeVar("Translation")
 
 
+Kind = Literal["number", "text", "date", "count"]  # a count is a whole constant
+
+
 class Function(NamedTuple):
-    """Gives a number. A result that is not finite makes the item invalid."""
+    """A number that is not finite makes the item invalid."""
 
-    parameters: Mapping[str, Literal["number", "text"]]
+    parameters: Mapping[str, Kind]
+    gives: Kind = "number"
+    optional: int = 0  # of the last parameters
+    repeats: bool = False  # the last parameter
+
+    def takes(self, count: int) -> bool:
+        return count >= len(self.parameters) - self.optional and (self.repeats or count <= len(self.parameters))
+
+    def kinds(self, count: int) -> list[Kind]:
+        listed = list(self.parameters.values())
+        return (listed + listed[-1:] * count)[:count]
 
 
-FUNCTIONS = {"abs": Function({"x": "number"})}
+FUNCTIONS = {
+    **dict.fromkeys(("abs", "floor", "sqrt", "ln"), Function({"x": "number"})),
+    **dict.fromkeys(("least", "greatest"), Function({"x": "number", "y": "number"}, repeats=True)),
+    "length": Function({"text": "text"}),
+    "substr": Function({"text": "text", "start": "count", "length": "count"}, gives="text", optional=1),
+    **dict.fromkeys(("year", "month"), Function({"date": "date"})),
+    **dict.fromkeys(("days_between", "months_between", "years_between"), Function({"from": "date", "to": "date"})),
+}
 
 
 def translation(table: Mapping[str, Translation], function: str, back_end: str) -> Translation:

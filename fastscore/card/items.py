@@ -1,15 +1,16 @@
-"""The five kinds of item."""
+"""The six kinds of item."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field, PlainValidator, TypeAdapter
 
+from fastscore.card.axes import Axis, Grid, cells_of, grid_faults, to_grid
 from fastscore.card.base import Fault, Section, defaults_of, suggestion
 from fastscore.card.expressions import columns_of
 from fastscore.card.fields import (
-    AnyCase,
+    Closed,
     Condition,
     Cuts,
     Expression,
@@ -23,9 +24,7 @@ from fastscore.card.fields import (
     Text,
 )
 
-Closed = Annotated[
-    Literal["left", "right"], AnyCase, Field(description="left makes bins [a, b); right makes them (a, b].")
-]
+OtherReason = Annotated[Name | None, Field(description="The reason for `other_points`. Unset: `reason`.")]
 OtherPoints = Annotated[Number | None, Field(description="Points where nothing listed applies. Unset: invalid.")]
 
 
@@ -39,6 +38,7 @@ class BaseItem(Section):
     weight: Number = Field(default=1, description="Multiplies whatever the item earned.")
     missing_points: Number | None = Field(default=None, description="Points for a missing value. Unset: unanswered.")
     reason: Name | None = Field(default=None, description="The item's reason code. Unset: its name.")
+    missing_reason: Name | None = Field(default=None, description="The reason for a missing value. Unset: `reason`.")
     baseline: Number | None = Field(default=None, description="The points from which a shortfall is measured.")
     description: Text | None = Field(default=None, description="A note for people.")
 
@@ -55,6 +55,7 @@ class ValueItem(BaseItem):
     column: Name | None = Field(default=None, description="The column to read. Unset: the item's name.")
     value: Expression | None = Field(default=None, description="An SQL expression to read in place of a column.")
     special: Pairs[Text, Number] = Field(default_factory=FrozenDict, description="Codes with points of their own.")
+    special_reasons: Pairs[Text, Name] = Field(default_factory=FrozenDict, description="Reasons of special codes.")
 
     def columns_read(self, name: str) -> tuple[str, ...]:
         return columns_in(self.value) if self.value else (self.column or name,)
@@ -62,6 +63,9 @@ class ValueItem(BaseItem):
     def _faults(self) -> Iterator[Fault]:
         if self.column and self.value:
             yield Fault(("value",), "give either 'column' or 'value', not both")
+        for code in self.special_reasons:
+            if code not in self.special:
+                yield Fault(("special_reasons", code), "this code is not listed under 'special'")
 
 
 class ConditionItem(BaseItem):
@@ -82,6 +86,7 @@ class CutsItem(ValueItem):
     cuts: Cuts = Field(description="The rising borders between bins.")
     points: Many[Number] | None = Field(default=None, description="Points for each bin. Unset: 0, 1, 2, ...")
     closed: Closed = "left"
+    reasons: Many[Name | None] | None = Field(default=None, description="A reason for each bin; null is the item's.")
 
     @property
     def bin_points(self) -> tuple[int | float, ...]:
@@ -90,6 +95,7 @@ class CutsItem(ValueItem):
     def _faults(self) -> Iterator[Fault]:
         yield from super()._faults()
         yield from one_for_each_bin("points", self.cuts, self.bin_points)
+        yield from one_for_each_bin("reasons", self.cuts, self.reasons)
 
     @classmethod
     def _further_faults(cls, data: Mapping[Any, Any], found: list[Fault]) -> Iterator[Fault]:
@@ -106,6 +112,7 @@ class LevelGroup(Section):
 
     values: Some[Text]
     points: Number
+    reason: Name | None = None
 
 
 _ShortLevels = FilledPairs[Text, Number]
@@ -130,6 +137,7 @@ class LevelsItem(ValueItem):
         PlainValidator(_to_levels, json_schema_input_type=_ShortLevels | _LongLevels),
     ] = Field(description="'level: points' pairs, or a list of groups with 'values' and 'points'.")
     other_points: OtherPoints = None
+    other_reason: OtherReason = None
 
     @cached_property
     def groups(self) -> tuple[LevelGroup, ...]:
@@ -161,6 +169,7 @@ class CasesItem(BaseItem):
     kind = "cases"
     cases: Some[Case] = Field(description="Conditions with their points, tried in order.")
     other_points: OtherPoints = None
+    other_reason: OtherReason = None
 
     def columns_read(self, name: str) -> tuple[str, ...]:
         return columns_in(*(case.when for case in self.cases))
@@ -182,8 +191,38 @@ class LinearItem(ValueItem):
             yield Fault(("reverse",), "needs a 'column' with a range, not a 'value'; reverse it in the expression")
 
 
-Item = ConditionItem | CutsItem | LevelsItem | CasesItem | LinearItem
-_MARKS: dict[str, type[Item]] = {"when": ConditionItem, "cuts": CutsItem, "levels": LevelsItem, "cases": CasesItem}
+class TableItem(BaseItem):
+    """Points for each combination of several columns' bins."""
+
+    kind = "table"
+    table: FilledPairs[Name, Axis] = Field(description="Each column with its cuts or levels.")
+    points: Annotated[Grid, PlainValidator(to_grid, json_schema_input_type=list)] = Field(
+        description="Nested lists: the first column's bins outermost."
+    )
+    other_points: OtherPoints = None
+    other_reason: OtherReason = None
+
+    def columns_read(self, name: str) -> tuple[str, ...]:
+        read = (columns_in(axis.value) if axis.value else (column,) for column, axis in self.table.items())
+        return tuple(dict.fromkeys(column for columns in read for column in columns))
+
+    @cached_property
+    def cells(self) -> list[int | float]:
+        """The points, with the last column's bins running fastest."""
+        return list(cells_of(self.points))
+
+    def _faults(self) -> Iterator[Fault]:
+        return grid_faults(self.points, list(self.table.items()), ("points",))
+
+
+Item = ConditionItem | CutsItem | LevelsItem | CasesItem | LinearItem | TableItem
+_MARKS: dict[str, type[Item]] = {
+    "when": ConditionItem,
+    "cuts": CutsItem,
+    "levels": LevelsItem,
+    "cases": CasesItem,
+    "table": TableItem,
+}
 KINDS = (*_MARKS.values(), LinearItem)
 
 

@@ -11,8 +11,8 @@ from decimal import Decimal
 from typing import NoReturn
 
 from fastscore.card.functions import FUNCTIONS
-from fastscore.card.numbers import UNSIGNED, decimal_of
-from fastscore.card.syntax import COMPARISONS, Call, Literal, Name, Term
+from fastscore.card.numbers import UNSIGNED, date_of, decimal_of
+from fastscore.card.syntax import COMPARISONS, Call, Literal, Name, Term, arguments
 from fastscore.errors import CardError
 
 MAX_NESTING = 40
@@ -70,6 +70,10 @@ class Parser:
             test = Call("is null", (left,))
         elif self.take("in"):
             test = Call("in", (left, *self.arguments()))
+        elif self.take("like"):
+            test = Call("like", (left, pattern := self.sum()))
+            if not (isinstance(pattern, Literal) and isinstance(pattern.value, str)):
+                raise CardError("`like` takes a pattern in quotes, as in `code like 'A%'`")
         elif negated or self.peek() == "between":
             self.expect("between")
             low = self.sum()
@@ -87,7 +91,7 @@ class Parser:
 
     def product(self) -> Term:
         term = self.signed()
-        while op := self.take("*", "/"):
+        while op := self.take("*", "/", "%"):
             term = Call(op, (term, self.signed()))
         return term
 
@@ -109,6 +113,8 @@ class Parser:
         if word := self.take(*_CONSTANTS):
             return Literal(_CONSTANTS[word])
         token = self.tokens[self.at]
+        if token.lower() in ("date", "timestamp") and self.tokens[self.at + 1].startswith("'"):
+            return self.date()
         if len(token) > 1 and (quote := token[0]) in "'\"":
             text = token[1:-1].replace(quote * 2, quote)
             term = Literal(text) if quote == "'" else Name(text)
@@ -125,12 +131,34 @@ class Parser:
         self.at += 1
         return self.function(token) if self.peek() == "(" else term
 
+    def date(self) -> Term:
+        text = self.tokens[self.at + 1].strip("'")
+        if (moment := date_of(text)) is None:
+            raise CardError(
+                f"'{text[:40]}' is no date; write it like date '2000-01-31' or timestamp '2000-01-31 09:30'"
+            )
+        self.at += 2
+        return Literal(moment)
+
     def function(self, name: str) -> Term:
-        args, function = self.arguments(), FUNCTIONS.get(name.lower())
-        if name.lower() == "coalesce" or (function and len(args) == len(function.parameters)):
-            return Call(name.lower(), args)
+        word = name.lower()
+        if word in ("today", "now", "current_date"):
+            raise CardError(
+                f"there is no {word}(), as a score must not depend on the day it is made; "
+                "write as_of, and pass --constant as_of=2027-01-31"
+            )
+        args, function = self.arguments(), FUNCTIONS.get(word)
+        if word == "nullif" and len(args) == 2:
+            return Call("case", (Call("=", args), Literal(None), args[0]))
+        if word == "coalesce":
+            return Call(word, args)
+        if function and function.takes(len(args)):
+            _require_counts(Call(word, args))
+            return Call(word, args)
         known = ", ".join(f"{word}({', '.join(each.parameters)})" for word, each in FUNCTIONS.items())
-        raise CardError(f"`{name[:40]}(...)` is not available; the functions are {known} and coalesce(x, y, ...)")
+        raise CardError(
+            f"`{name[:40]}(...)` is not available; the functions are {known}, nullif(x, y) and coalesce(x, y, ...)"
+        )
 
     def arguments(self) -> tuple[Term, ...]:
         self.expect("(")
@@ -182,3 +210,11 @@ class Parser:
             raise CardError(f"expected {wanted} {place}, but the expression ends; complete it")
         remedy = _REMEDIES.get(token, "text goes in 'single quotes', and an unusual column name in \"double quotes\"")
         raise CardError(f"expected {wanted} {place}, found `{token[:40]}`; {remedy}")
+
+
+def _require_counts(call: Call) -> None:
+    """SQL engines disagree on any others."""
+    for count in arguments(call, "count"):
+        value = count.value if isinstance(count, Literal) else None
+        if not (isinstance(value, Decimal) and 1 <= value <= 1_000_000 and value == int(value)):
+            raise CardError(f"`{call.op}` takes whole constants from 1 up, as in `substr(code, 1, 2)`")

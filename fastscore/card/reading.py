@@ -9,6 +9,7 @@ from fastscore.card.document import Unreadable
 from fastscore.card.fields import first_repeat, shown
 from fastscore.card.limits import MAX_BYTES
 from fastscore.card.model import Card
+from fastscore.card.setting import linked
 from fastscore.card.typed import decode
 from fastscore.card.validation import validate
 from fastscore.errors import CardError, UsageError
@@ -41,14 +42,14 @@ def as_cards(source: Cards) -> tuple[Card, ...]:
         raise UsageError("no card was given")
     if (twice := first_repeat(card.name for card in cards)) is not None:
         raise CardError(f"two cards are named {twice!r}, so their columns would clash; rename one")
-    return cards
+    return cards if len(cards) == 1 else linked(cards)
 
 
 def as_card(source: Cards) -> Card:
-    """The same, where only one card will do."""
-    first, *others = cards = as_cards(source)
-    if not others:
-        return first
+    """The same, where only one card will do: the only one, or the last if it depends on all the others."""
+    first, *_ = cards = as_cards(source)
+    if {card.name for card in cards} <= {card.name for card in cards[-1].lineage}:
+        return cards[-1]
     if isinstance(source, str | PathLike):
         file = fspath(source)
         raise CardError(f"{file} holds {len(cards)} cards ({_names(cards)}); pick one, as in {file}:{first.name}")

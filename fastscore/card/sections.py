@@ -6,8 +6,21 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from fastscore.card.base import Fault, Section
-from fastscore.card.fields import AnyCase, Condition, Cuts, Many, Name, Number, Some, Text, Whole
-from fastscore.card.items import Closed, one_for_each_bin
+from fastscore.card.fields import (
+    AnyCase,
+    Closed,
+    Condition,
+    Cuts,
+    FrozenDict,
+    Many,
+    Name,
+    Number,
+    Pairs,
+    Some,
+    Text,
+    Whole,
+)
+from fastscore.card.items import one_for_each_bin
 
 
 class Input(Section):
@@ -18,10 +31,28 @@ class Input(Section):
     max: Number | None = Field(default=None, description="The highest valid value.")
     values: Some[Text] | None = Field(default=None, description="The only valid values.")
     missing_values: Many[Text] = Field(default=(), description="Codes that mean missing.")
+    labels: Pairs[Text, Number] = Field(default_factory=FrozenDict, description="The number that each text stands for.")
+
+    @property
+    def low(self) -> int | float | None:
+        """`min`, or else the least of the labels."""
+        return min(self._answers, default=None) if self.min is None else self.min
+
+    @property
+    def high(self) -> int | float | None:
+        return max(self._answers, default=None) if self.max is None else self.max
+
+    @property
+    def _answers(self) -> list[int | float]:
+        return [number for number in self.labels.values() if str(number) not in self.missing_values]
 
     def _faults(self) -> Iterator[Fault]:
         if self.min is not None and self.max is not None and self.min > self.max:
             yield Fault(("min",), f"min {self.min} is above max {self.max}")
+        for label, number in self.labels.items():
+            is_outside = (self.min is not None and number < self.min) or (self.max is not None and number > self.max)
+            if is_outside and str(number) not in self.missing_values:
+                yield Fault(("labels", label), f"{number} lies outside min and max; list a code in missing_values")
 
 
 class Total(Section):
@@ -50,7 +81,7 @@ class CutBands(Section):
 
 
 class BandCase(Section):
-    """A label, and a condition over score and points_ITEM."""
+    """A label, and a condition over score, prediction, points_ITEM and columns."""
 
     when: Condition
     label: Text

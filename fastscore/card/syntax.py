@@ -1,7 +1,8 @@
 """The tree of a card's `when` and `value` expressions, before column types are known."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 
 from fastscore.card.functions import FUNCTIONS
@@ -14,7 +15,7 @@ class Name:
 
 @dataclass(frozen=True)
 class Literal:
-    value: Decimal | str | bool | None
+    value: Decimal | str | bool | date | None
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,18 @@ class Call:
 Term = Name | Literal | Call
 
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
-CONDITIONS = (*COMPARISONS, "and", "or", "not", "in", "is null")
-OPERATORS = ("+", "-", "*", "/")
+CONDITIONS = (*COMPARISONS, "and", "or", "not", "in", "is null", "like")
+OPERATORS = ("+", "-", "*", "/", "%")
+EXTREMES = ("least", "greatest")
 
 
 def is_calculation(op: str) -> bool:
-    return op in OPERATORS or op in FUNCTIONS
+    return op in OPERATORS or (op in FUNCTIONS and FUNCTIONS[op].gives == "number")
 
 
 def arguments(call: Call, kind: str) -> list[Term]:
-    """Those of a calculation that must be of this kind: number or text."""
-    kinds = FUNCTIONS[call.op].parameters.values() if call.op in FUNCTIONS else ("number", "number")
+    """Those of a function or an operator that must be of this kind."""
+    kinds = FUNCTIONS[call.op].kinds(len(call.args)) if call.op in FUNCTIONS else ("number", "number")
     return [arg for arg, own in zip(call.args, kinds, strict=True) if own == kind]
 
 
@@ -50,6 +52,23 @@ def walk(term: Term) -> Iterator[tuple[Term, int]]:
         yield term, depth
         if isinstance(term, Call):
             stack.extend((arg, depth + 1) for arg in reversed(term.args))
+
+
+def substituted(term: Term, constants: Mapping[str, Literal]) -> Term:
+    if isinstance(term, Call):
+        return Call(term.op, tuple(substituted(arg, constants) for arg in term.args))
+    return constants.get(term.column, term) if isinstance(term, Name) else term
+
+
+def date_leaves(term: Term) -> list[Term]:
+    """Like `results`, but also through `least` and `greatest`."""
+    leaves: list[Term] = []
+    for leaf in results(term):
+        if isinstance(leaf, Call) and leaf.op in EXTREMES:
+            leaves += [part for arg in leaf.args for part in date_leaves(arg)]
+        else:
+            leaves.append(leaf)
+    return leaves
 
 
 def results(term: Term) -> list[Term]:

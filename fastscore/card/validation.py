@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from fastscore.card.base import Fault, faults_in
 from fastscore.card.document import Node, PastLimit, Unreadable
 from fastscore.card.model import Card
+from fastscore.card.setting import linked
 from fastscore.card.typed import quoting_advice, read_documents, respellings
 
 
@@ -43,6 +44,7 @@ def _judge(text: str) -> Verdict:
         return Verdict([], [(error.line, error.cause)], error.line)
     lines = text.split("\n")
     cards: dict[str, Card] = {}
+    starts: dict[str, int] = {}
     for node in (node for top in documents for node in (top.value if isinstance(top.value, list) else [top])):
         if not isinstance(node.value, dict):
             faults.append((node.line, "this is not a card, which is a mapping with version, name and items"))
@@ -52,14 +54,18 @@ def _judge(text: str) -> Verdict:
         except ValidationError as error:
             faults += _located(faults_in(error), node, lines)
             continue
+        starts[card.name] = node.line
         if cards.setdefault(card.name, card) is not card:
             faults.append((node.line_of(("name",)), f"name: an earlier card is also named {card.name!r}"))
-    return Verdict(list(cards.values()), sorted(faults, key=lambda fault: fault[0]))
+    for place, card in enumerate(listed := list(cards.values())):
+        for later in (other for other in listed[place + 1 :] if card.reads(other)):
+            faults.append((starts[card.name], f"{card.name} reads an output of {later.name}; put that card first"))
+    return Verdict(list(linked(listed)), sorted(faults, key=lambda fault: fault[0]))
 
 
 def _located(faults: list[Fault], node: Node, lines: list[str]) -> Iterator[tuple[int, str]]:
     for fault in faults:
         line = node.line_of(fault.place)
         key = fault.place[-1] if fault.place else None
-        maybe_cut_short = key in ("when", "value") and line <= len(lines)
+        maybe_cut_short = key in ("when", "value", "applies") and line <= len(lines)
         yield line, str(fault) + (quoting_advice(lines[line - 1], str(key)) if maybe_cut_short else "")

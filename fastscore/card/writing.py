@@ -29,7 +29,7 @@ class _Dumper(yaml.CSafeDumper):  # type: ignore[misc]
 
     def represent_dict(self, pairs: Any) -> yaml.MappingNode:
         # Expressions read best on lines of their own, where they rarely need quotes.
-        inline = _fits_a_line(pairs) and not pairs.keys() & {"when", "value", "version"}
+        inline = _fits_a_line(pairs) and not pairs.keys() & {"when", "value", "version", "table"}
         return self.represent_mapping("tag:yaml.org,2002:map", pairs, inline)
 
     def represent_list(self, members: Any) -> yaml.SequenceNode:

@@ -6,6 +6,7 @@ from fastscore.engine.polars.program import Sums
 from fastscore.engine.polars.translate import column
 from fastscore.engine.queries import (
     Scored,
+    applicable,
     coded,
     collect_scores,
     expr,
@@ -24,6 +25,7 @@ __all__ = [
     "Sums",
     "Tally",
     "Workload",
+    "applicable",
     "coded",
     "collect_scores",
     "column",

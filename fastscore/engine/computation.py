@@ -11,11 +11,13 @@ from weakref import WeakSet
 import polars as pl
 
 from fastscore.engine.compiled.loading import seconds_to_load
+from fastscore.engine.compiled.selection import Selection
 from fastscore.engine.labels import numbered
+from fastscore.engine.origin import Origin
 from fastscore.engine.polars.program import Program, Watch
 from fastscore.engine.polars.translate import unsigned_zero
 from fastscore.engine.sharing import sharer
-from fastscore.plan.nodes import Binary, Lookup, Node, Pick, Steps, uses_of
+from fastscore.plan.nodes import BOOLEAN, Binary, Column, Lookup, Node, Pick, Steps, uses_of
 
 if TYPE_CHECKING:
     from fastscore.engine.compiled.program import CompiledProgram
@@ -24,7 +26,8 @@ if TYPE_CHECKING:
 _ON_A_VALUE, _ON_A_TEXT, _ON_PLANNING = 1.5e-9, 6e-9, 2e-4  # for each item in each row; for each item in each query
 # What it costs in each row to leave Polars. In the short batches of its stream, threads also queue for the GIL.
 _FROM_A_FRAME, _FROM_A_STREAM = 5e-9, 4e-8
-_FEW_ROWS, _LONG_BATCH = 20_000, 250_000
+_TO_CROSS = 2e-9  # for each test that Polars must hand to the loops
+FEW_ROWS, _LONG_BATCH = 20_000, 250_000
 _STILL_TO_COME = 4  # a card that has been scored before will be scored so many times as much again
 
 
@@ -37,13 +40,13 @@ class Workload:
 
 class Computation:
     def __init__(
-        self, outputs: Mapping[str, Node], flags: Mapping[str, Node] = {}, hash_from: float = math.inf
+        self, outputs: Mapping[str, Node], flags: Mapping[str, Node] = {}, origin: Origin = Origin.UNKNOWN
     ) -> None:
         shared = sharer()
         self.outputs = {name: shared(node) for name, node in outputs.items()}
-        self._flags, self._hash_from = {name: shared(node) for name, node in flags.items()}, hash_from
+        self._flags, self._origin = {name: shared(node) for name, node in flags.items()}, origin
         nodes = uses_of([*self.outputs.values(), *self._flags.values()])
-        self._savings = [saving for node in nodes if (saving := _saving(node, hash_from))]
+        self._savings = [saving for node in nodes if (saving := _saving(node, origin))]
         self._jobs, self._rows, self._calls = WeakSet[Workload](), 0, 0
 
     def apply(
@@ -60,14 +63,14 @@ class Computation:
             query = program.apply(rows.lazy(), kept)
             return query.collect(engine="in-memory", optimizations=pl.QueryOptFlags.none())
 
-        if frame.height <= _FEW_ROWS:  # optimising the query and starting a stream would take longer than the work
+        if frame.height <= FEW_ROWS:  # optimising the query and starting a stream would take longer than the work
             return at_once(frame)
         if isinstance(program, Program):
             return program.apply(frame.lazy(), kept).collect()
         threads = pl.thread_pool_size()
         batches = threads * math.ceil(frame.height / (threads * _LONG_BATCH))
         with ThreadPoolExecutor(threads) as pool:
-            return pl.concat(pool.map(at_once, frame.iter_slices(max(_FEW_ROWS, math.ceil(frame.height / batches)))))
+            return pl.concat(pool.map(at_once, frame.iter_slices(max(FEW_ROWS, math.ceil(frame.height / batches)))))
 
     def _program_for(self, work: Workload, handing_over: float) -> "Program | CompiledProgram":
         if work not in self._jobs:
@@ -80,29 +83,38 @@ class Computation:
             return False
         rows = work.rows + _STILL_TO_COME * (self._rows - work.rows)
         planning = _STILL_TO_COME * (self._calls - 1) * len(self._savings) * _ON_PLANNING
-        return rows * saving / pl.thread_pool_size() + planning >= seconds_to_load()
+        if rows * saving / pl.thread_pool_size() + planning < seconds_to_load():
+            return False
+        tests = [node for node in self._selection.given if node.type == BOOLEAN and not isinstance(node, Column)]
+        return sum(self._savings) > len(tests) * _TO_CROSS
 
     @cached_property
     def _polars(self) -> Program:
-        return Program({name: unsigned_zero(node) for name, node in self.outputs.items()}, self._flags, self._hash_from)
+        return Program({name: unsigned_zero(node) for name, node in self._numbered.items()}, self._flags, self._origin)
+
+    @cached_property
+    def _numbered(self) -> dict[str, Node]:
+        return numbered(self.outputs, as_enum=False)
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return Selection(self._numbered.values(), list(self._flags.values()), self._origin.hash_from)
 
     @cached_property
     def _compiled(self) -> "CompiledProgram | None":
         from fastscore.engine.compiled.program import CompiledProgram
-        from fastscore.engine.compiled.selection import Selection
 
-        outputs = numbered(self.outputs, as_enum=False)
-        selection = Selection(outputs.values(), list(self._flags.values()), self._hash_from)
+        selection = self._selection
         has_work = selection.given and selection.made
-        return CompiledProgram(outputs, self._flags, self._hash_from, selection) if has_work else None
+        return CompiledProgram(self._numbered, self._flags, self._origin, selection) if has_work else None
 
 
-def _saving(node: Node, hash_from: float) -> float:
+def _saving(node: Node, origin: Origin) -> float:
     match node:
         case Steps() | Pick() | Binary(op="*"):
             return _ON_A_VALUE
         case Binary(op="/"):  # which Polars must be made to round once
             return 3 * _ON_A_VALUE
-        case Lookup(table=table) if len(table) >= hash_from:
+        case Lookup(table=table) if len(table) >= origin.hash_from:
             return _ON_A_TEXT
     return 0

@@ -3,19 +3,24 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import polars as pl
 
-from fastscore.card import Card, CardLike, as_card
+from fastscore.card import Card, CardLike, as_card, bound
 from fastscore.card.absence import absence
-from fastscore.engine.computation import Computation, Workload
+from fastscore.engine.computation import FEW_ROWS, Computation, Workload
 from fastscore.engine.labels import numbered
+from fastscore.engine.origin import Origin
 from fastscore.engine.polars.program import HIDDEN, Watch, inline
 from fastscore.engine.polars.translate import column, unsigned_zero
 from fastscore.engine.scorer import NO_EXTRAS, Extras, scorer
 from fastscore.engine.tally import Tally
 from fastscore.errors import ColumnError, UsageError
 from fastscore.plan import plan_card
+from fastscore.plan.build import unless
+
+_MOST_CATEGORIES = 5000
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,16 @@ class Scored:
     tally: Callable[[int, Mapping[str, int]], Tally]
 
 
-def expr(card: CardLike, schema: Mapping[str, pl.DataType]) -> pl.Expr:
+def expr(
+    card: CardLike,
+    schema: Mapping[str, pl.DataType],
+    *,
+    constants: Mapping[str, Any] | None = None,
+    rename: Mapping[str, str] | None = None,
+) -> pl.Expr:
     """The card's score as one expression, for a frame with this schema. It is null where a row is unscored."""
-    return inline(unsigned_zero(plan_card(as_card(card), pl.Schema(schema)).score)).alias("score")
+    (model,) = bound([as_card(card)], {"constants": constants, "rename": rename})
+    return inline(unsigned_zero(plan_card(model, pl.Schema(schema)).score)).alias("score")
 
 
 def with_scores(
@@ -47,7 +59,7 @@ def with_scores(
     `work` allows the compiled loops, and then the query must run in this process.
     """
     schema = frame.collect_schema()
-    computation = scorer(cards, schema, extras, counted=False, decoded=False).computation
+    computation = scorer(cards, schema, extras, counted=False, origin=Origin.UNKNOWN).computation
     return computation.apply(frame, _kept(schema, keep, originals, computation.outputs), work)
 
 
@@ -55,7 +67,8 @@ def collect_scores(
     cards: Sequence[Card], frame: pl.DataFrame, extras: Extras, keep: Sequence[str] | None
 ) -> pl.DataFrame:
     """Like `with_scores`, for a frame in memory."""
-    computation = scorer(cards, frame.schema, extras, counted=False, decoded=True).computation
+    origin = Origin.FEW_ROWS if frame.height <= FEW_ROWS else Origin.DECODED
+    computation = scorer(cards, _with_categories(frame.schema), extras, counted=False, origin=origin).computation
     return computation.collect(frame, _kept(frame.schema, keep, {}, computation.outputs))
 
 
@@ -74,7 +87,7 @@ def scored(
     `decoded` picks the faster look-up for text that is not straight from Parquet.
     """
     schema = frame.collect_schema()
-    compiled = scorer(cards, schema, extras, counted=True, decoded=decoded)
+    compiled = scorer(cards, schema, extras, counted=True, origin=Origin.DECODED if decoded else Origin.PARQUET)
     outputs = compiled.computation.outputs
     kept = _kept(schema, keep, originals, outputs)
     types = {name: schema[originals.get(name, name)] for name in kept} | {name: outputs[name].type for name in outputs}
@@ -90,7 +103,8 @@ def coded(
 ) -> pl.LazyFrame:
     """The kept columns, the card's outputs, each item's `bin_ITEM`, and `points_ITEM` of those in `points`.
 
-    A bin is a position in `bins_of`. `score_bin` is 0 where the row is scored, 1 where missing and 2 where invalid.
+    Rows that the card does not apply to are left out. A bin is a position in `bins_of`. `score_bin` is 0 where
+    the row is scored, 1 where missing and 2 where invalid.
     """
     schema = frame.collect_schema()
     plan = plan_card(card, schema)
@@ -99,7 +113,14 @@ def coded(
     outputs |= {f"points_{item.name}": item.points for item in plan.items if item.name in points}
     if clash := [name for name in keep if name in outputs]:
         raise UsageError(f"the column {clash[0]!r} has the name of one of the card's outputs; rename it")
-    return Computation(outputs).apply(frame, _kept(schema, keep, {}, ()), work)
+    return Computation(outputs).apply(applicable(card, frame), _kept(schema, keep, {}, ()), work)
+
+
+def applicable(card: Card, frame: pl.LazyFrame) -> pl.LazyFrame:
+    """Without the rows that the card surely does not apply to."""
+    if card.applies is None:
+        return frame
+    return frame.filter(~inline(plan_card(card, frame.collect_schema()).reach.excluded))
 
 
 def invalid_values(
@@ -108,10 +129,12 @@ def invalid_values(
     """The commonest values that make the item invalid: column, value, rows."""
     plan = plan_card(card, frame.collect_schema())
     culprit = next(each for each in plan.items if each.name == item)
-    rows = frame.filter(inline(culprit.invalid))
-    usable = [name for name in culprit.columns if plan.columns.is_usable(name)]
+    rows = applicable(card, frame).filter(inline(culprit.invalid))
+    usable = [name for name in culprit.columns if name not in card.setting.literals and plan.columns.is_usable(name)]
     texts = {name: inline(plan.columns.column(name)).cast(pl.String) for name in usable}
-    texts |= {name: column(originals[name]).cast(pl.String) for name in usable if name in originals}
+    texts |= {
+        name: column(own).cast(pl.String) for name in usable if (own := originals.get(card.setting.source_of(name)))
+    }
 
     def commonest(found: pl.LazyFrame, name: str, value: pl.Expr) -> pl.LazyFrame:
         counts = found.group_by(value.alias("value")).len("rows").top_k(most, by=["rows", "value"])
@@ -128,7 +151,7 @@ def invalid_values(
 def first_rows(card: Card, item: str, kind: str, frame: pl.LazyFrame, most: int) -> list[int]:
     """The numbers, from 1, of the first rows in which the item is `missing`, `invalid` or `other`."""
     plan = next(each for each in plan_card(card, frame.collect_schema()).items if each.name == item)
-    numbered_rows = frame.with_row_index(f"{HIDDEN}row", 1).filter(inline(getattr(plan, kind)))
+    numbered_rows = frame.with_row_index(f"{HIDDEN}row", 1).filter(inline(unless(getattr(plan, kind), plan.aside)))
     return numbered_rows.select(f"{HIDDEN}row").head(most).collect(engine="streaming").to_series().to_list()
 
 
@@ -143,6 +166,13 @@ def kept_names(names: Collection[str], keep: Sequence[str] | None, outputs: Coll
             "or leave it out with --keep"
         )
     return kept
+
+
+def _with_categories(schema: pl.Schema) -> pl.Schema:
+    """A frame's categories are all known by now, so their spellings can be matched while planning, as an Enum's are."""
+    lists = {name: type.categories.to_series() for name, type in schema.items() if isinstance(type, pl.Categorical)}
+    known = {name: pl.Enum(texts.drop_nulls()) for name, texts in lists.items() if len(texts) <= _MOST_CATEGORIES}
+    return pl.Schema(schema | known) if known else schema
 
 
 def _kept(

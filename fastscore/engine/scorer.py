@@ -1,6 +1,5 @@
 """Cards compiled for one schema, and kept, so that repeated calls pay for planning once."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,16 +11,15 @@ import polars as pl
 from fastscore.card import Card
 from fastscore.engine.computation import Computation
 from fastscore.engine.labels import numbered
+from fastscore.engine.origin import Origin
 from fastscore.engine.polars.program import HIDDEN
 from fastscore.engine.tally import Tally
 from fastscore.errors import UsageError
-from fastscore.plan import Plan, plan_card
-from fastscore.plan.build import FALSE, any_of
+from fastscore.plan import Plan, plan_cards
+from fastscore.plan.build import FALSE, any_of, unless
 from fastscore.plan.nodes import Node, Type
 
 Counted = tuple[str, str | None, str]  # of a count: the card, the item or None for whole rows, and what is counted
-
-_TOO_MANY_FOR_A_DICTIONARY = 2000  # levels; past that, a Parquet scan spells its text out anyway
 
 
 class Extras(NamedTuple):
@@ -43,11 +41,11 @@ class Request:
     """All that a compiled program depends on."""
 
     cards: tuple[Card, ...] = field(compare=False)
-    identities: tuple[tuple[str, str], ...]
+    identities: tuple[object, ...]
     types: tuple[tuple[str, Type], ...]
     extras: Extras
     counted: bool
-    decoded: bool
+    origin: Origin
 
 
 class Scorer:
@@ -55,8 +53,8 @@ class Scorer:
 
     def __init__(self, request: Request) -> None:
         schema = dict(request.types)
-        plans = [plan_card(card, schema) for card in request.cards]
-        outputs = _outputs(plans, request.extras)
+        plans = plan_cards(request.cards, schema)
+        outputs = outputs_of(plans, request.extras)
         if request.counted:
             outputs = numbered(outputs, as_enum=True)
         self._names = [card.name for card in request.cards]
@@ -65,8 +63,7 @@ class Scorer:
         self._places: dict[str, list[Counted]] = {flag: [] for flag in flags.values()}
         for test, place in counted:
             self._places[flags[test]].append(place)
-        hash_from = 0 if request.decoded else _TOO_MANY_FOR_A_DICTIONARY if request.counted else math.inf
-        self.computation = Computation(outputs, {name: test for test, name in flags.items()}, hash_from)
+        self.computation = Computation(outputs, {name: test for test, name in flags.items()}, request.origin)
 
     def tally(self, rows: int, sums: Mapping[str, int]) -> Tally:
         """Each card's counts in `rows` rows, over which the flags have these sums."""
@@ -86,26 +83,23 @@ class Scorer:
 
 
 def _counted(plan: Plan) -> list[tuple[Node, Counted]]:
-    other = any_of(*(item.other for item in plan.items))
-    tests: dict[str | None, tuple[Node, ...]] = {None: (plan.missing, plan.invalid, other)}
-    tests |= {item.name: (item.missing, item.invalid, item.other) for item in plan.items}
-    return [
-        (test, (plan.card.name, item, kind))
-        for item, three in tests.items()
-        for kind, test in zip(("missing", "invalid", "other"), three, strict=True)
-        if test is not FALSE
-    ]
+    kinds, aside = ("missing", "invalid", "other"), plan.reach.aside
+    other = unless(any_of(*(item.other for item in plan.items)), aside)
+    tests: list[tuple[Node, str | None, str]] = [(plan.reach.excluded, None, "not_applicable")]
+    tests += [(test, None, kind) for test, kind in zip((plan.missing, plan.invalid, other), kinds, strict=True)]
+    tests += [(unless(getattr(item, kind), aside), item.name, kind) for item in plan.items for kind in kinds]
+    return [(test, (plan.card.name, item, kind)) for test, item, kind in tests if test is not FALSE]
 
 
-def scorer(cards: Sequence[Card], schema: pl.Schema, extras: Extras, counted: bool, decoded: bool) -> Scorer:
-    identities = tuple((card.name, card.rules_hash) for card in cards)
-    return _compiled(Request(tuple(cards), identities, tuple(schema.items()), extras, counted, decoded))
+def scorer(cards: Sequence[Card], schema: pl.Schema, extras: Extras, counted: bool, origin: Origin) -> Scorer:
+    identities = tuple((card.name, card.rules_hash, card.setting.constants, card.setting.sources) for card in cards)
+    return _compiled(Request(tuple(cards), identities, tuple(schema.items()), extras, counted, origin))
 
 
 _compiled = lru_cache(maxsize=32)(Scorer)
 
 
-def _outputs(plans: Sequence[Plan], extras: Extras) -> dict[str, Node]:
+def outputs_of(plans: Sequence[Plan], extras: Extras) -> dict[str, Node]:
     # Among several cards, `reasons` asks only those that give them.
     reasoned = [plan for plan in plans if plan.card.reasons] or plans
     named = [

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from fastscore import engine, sources
-from fastscore.card import Card, Cards, as_cards
+from fastscore.card import Card, Cards, as_cards, bound
 from fastscore.card.model import CasesItem, ConditionItem
 from fastscore.errors import CardError, DataError, listed, naming_file
 from fastscore.fitting.counting.streaming import batches
@@ -41,7 +41,7 @@ def check(card: Cards, data: Data | None = None, **read: Unpack[ReadOptions]) ->
     row of `flags`.
     """
     sources.check_options(check, read, data)
-    cards = as_cards(card)
+    cards = bound(as_cards(card), read)
     summaries: list[dict[str, Any]] = []
     bins: list[tuple[Any, ...]] = []
     flags: list[tuple[Any, ...]] = []

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from fastscore import sources
-from fastscore.card import Card, CardLike, as_card
+from fastscore.card import Card, CardLike, as_card, bound, source_of
 from fastscore.card.absence import absence
 from fastscore.engine import Workload
 from fastscore.errors import CardError, DataError, GateError, UsageError, listed, naming_file
@@ -72,7 +72,8 @@ def drift(
     and the reference has their column.
     """
     sources.check_options(drift, read, data, reference)
-    card = as_card(card)
+    (card,) = bound([as_card(card)], read)
+    weights, frequency, by = (source_of(name, read) for name in (weights, frequency, by))
     if max_psi is not None and not 0 <= max_psi < float("inf"):
         raise UsageError(f"--max-psi must be a number of 0 or more, such as 0.25, not {max_psi}.")
     weighting, groups = Weighting(weights, frequency), Subgroups(by, MOST_PARTITIONS)

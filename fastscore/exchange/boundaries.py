@@ -1,6 +1,7 @@
 """The values at which a plan's answer can change."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
 from decimal import Context, Decimal
 from itertools import pairwise
 from typing import Any
@@ -16,6 +17,7 @@ Row = dict[str, Any]
 
 _LADDER = sorted(sign * 10.0**power for sign in (-1, 1) for power in range(-6, 13))
 _NEXT_TO_ZERO = 1e-9  # the true neighbour underflows in arithmetic, which PostgreSQL takes for an error
+_CALENDAR = date(1900, 1, 1), date(2100, 1, 1)
 _GUARD = 1e15  # larger constants only guard against overflow
 
 
@@ -55,12 +57,17 @@ def crossings(left: Node, right: Node, base: Row, schema: Mapping[str, Type]) ->
     if not left.type.is_numeric() or (isinstance(right, Const) and abs(float(right.value or 0)) > _GUARD):
         return
     parts = uses_of([left, right])
-    columns = [part.name for part in parts if isinstance(part, Column)]
+    columns = list(dict.fromkeys(part.name for part in parts if isinstance(part, Column)))
     below = inline(Binary(BOOLEAN, "<", left, right))
     for column in columns:
+        others = {name: pl.lit(base[name], schema[name]) for name in columns if name != column}
+        if schema[column].is_temporal():
+            days = pl.date_range(*_CALENDAR, eager=True).cast(schema[column]).alias(column)
+            passes = days.to_frame().with_columns(**others).select(below).to_series()
+            for end in (passes != passes.shift(-1)).arg_true().head(1):
+                yield from ({column: day} for day in days.slice(end, 2))
         if not schema[column].is_numeric():
             continue
-        others = {name: pl.lit(base[name], schema[name]) for name in columns if name != column}
         values = pl.Series(column, [step for step in _LADDER if _in_range(step, schema[column])])
         while flip := _first_flip(values.cast(schema[column], strict=False), others, below):
             finer = pl.Series(column, np.linspace(float(flip[0]), float(flip[1]), 1025))

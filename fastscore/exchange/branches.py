@@ -1,13 +1,19 @@
 """The plan's tables as plain branches, which is all that SQL and PMML have."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 from fastscore.plan.build import FALSE, any_of, case, equals, is_in, is_null, negate, surely
 from fastscore.plan.nodes import (
     BOOLEAN,
+    TEXT,
+    Apply,
     Binary,
     Case,
     Cast,
     Column,
     Const,
+    In,
     Lookup,
     Node,
     Pick,
@@ -15,6 +21,7 @@ from fastscore.plan.nodes import (
     Unary,
     Value,
 )
+from fastscore.plan.spelling import folded
 
 
 def as_branches(node: Steps | Lookup | Pick) -> Node:
@@ -24,10 +31,10 @@ def as_branches(node: Steps | Lookup | Pick) -> Node:
         case Steps(type, of, cuts, closed, values):
             below = [Binary(BOOLEAN, "<" if closed == "left" else "<=", of, Const(of.type, cut)) for cut in cuts]
             return case(zip(below, (Const(type, value) for value in values), strict=False), Const(type, values[-1]))
-        case Lookup(type, of, table, default):
+        case Lookup(type, of, table, default, loose):
             for key, result in table.items():
                 results.setdefault(result, []).append(key)
-            branches = [(_among(of, keys), Const(type, result)) for result, keys in results.items()]
+            branches = [(_among(of, keys, loose), Const(type, result)) for result, keys in results.items()]
             return case(branches, Const(type, default))
         case Pick(type, Const(value=int(position)), values):
             return Const(type, values[position])
@@ -44,13 +51,32 @@ def looked_up(lookup: Lookup, result: Value) -> Node:
     """Whether the look-up gives this result, asked of its operand directly. Never null."""
     wanted = result != lookup.default
     keys = [key for key, value in lookup.table.items() if (value == result) == wanted]
-    test = _among(lookup.of, keys)
+    test = _among(lookup.of, keys, lookup.loose)
     test = test if None in keys else surely(test)
     return test if wanted else negate(test)
 
 
-def _among(node: Node, keys: list[Value]) -> Node:
-    return any_of(is_null(node) if None in keys else FALSE, is_in(node, (key for key in keys if key is not None)))
+def unfolded(node: In) -> Node:
+    """The same test, with its loose values matched against the folded text."""
+    return _among(node.of, list(node.values), node.loose)
+
+
+def _among(node: Node, keys: list[Value], loose: Sequence[str]) -> Node:
+    is_loose = set(loose).__contains__
+    exact = is_in(node, (key for key in keys if key is not None and not is_loose(key)))
+    letters = "".join(sorted({letter for key in loose for letter in key if not letter.isascii()}))
+    plain = _folded(node, letters)
+    return any_of(
+        is_null(node) if None in keys else FALSE,
+        exact,
+        is_in(plain, (folded(str(key)) for key in keys if is_loose(key))),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _folded(text: Node, letters: str) -> Node:
+    """One node for all tests of a text. Some engines know the case of no letter beyond ASCII, so those are listed."""
+    return Apply(TEXT, "folded", (text,), (letters,))
 
 
 def flat(node: Node) -> tuple[list[tuple[Node, Node]], Node]:
@@ -68,8 +94,8 @@ def flat(node: Node) -> tuple[list[tuple[Node, Node]], Node]:
 def bare_column(node: Node) -> str | None:
     """The column whose value the node has, wherever it has one."""
     match node:
-        case Column(_, name):
-            return name
+        case Column(_, name, fields):
+            return ".".join([name, *fields])
         case Cast(_, of) | Unary(_, "trim" | "parse", of) | Case(_, ((_, Const(_, None)),), of):
             return bare_column(of)
     return None

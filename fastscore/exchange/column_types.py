@@ -1,6 +1,6 @@
 """The types of a card's columns in the target: as given, or else as the card suggests."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -15,13 +15,16 @@ TYPE_NAMES: dict[str, pl.DataType] = {
     "integer": pl.Int64(),
     "boolean": pl.Boolean(),
     "text": pl.String(),
+    "date": pl.Date(),
+    "timestamp": pl.Datetime("us"),
 }
+_EITHER = pl.Categorical()  # which a plan casts to text
 
 
-def named_types(types: Mapping[str, str], card: Card) -> dict[str, pl.DataType]:
+def named_types(types: Mapping[str, str], cards: Sequence[Card]) -> dict[str, pl.DataType]:
     for column, name in types.items():
-        if column not in card.columns:
-            raise UsageError(f"--types names {column!r}, which card {card.name!r} does not read")
+        if not any(column in card.columns for card in cards):
+            raise UsageError(f"--types names {column!r}, which card {cards[-1].name!r} does not read")
         if name not in TYPE_NAMES:
             raise UsageError(f"--types {column}={name}: choose from {', '.join(TYPE_NAMES)}")
     return {column: TYPE_NAMES[name] for column, name in types.items()}
@@ -34,17 +37,17 @@ def as_schema(schema: Any) -> pl.Schema:
         raise UsageError(f"schema must map names to Polars types, as frame.collect_schema() does: {error}") from None
 
 
-def assumed_types(card: Card) -> dict[str, pl.DataType]:
-    """Text where the card compares a column with text, Boolean where only with true and false, else Float64."""
-    kinds = {"number": pl.Float64(), "boolean": pl.Boolean(), "text": pl.String()}
-    return {column: kinds[need.kind] for column, need in needs_of([card]).items()}
+def assumed_types(cards: Sequence[Card], *, casts: bool) -> dict[str, pl.DataType]:
+    """As the cards use each column, and else Float64. Where the target `casts`, labelled answers may be either."""
+    kinds = {"number": pl.Float64(), "boolean": pl.Boolean(), "text": pl.String(), "date": pl.Date()}
+    return {column: _EITHER if need.labels and casts else kinds[need.kind] for column, need in needs_of(cards).items()}
 
 
 def assumptions(types: Mapping[str, pl.DataType]) -> list[str]:
     """Lines that state what was assumed."""
     lines = [
         f"  {name}: {', '.join(columns)}"
-        for name, type in TYPE_NAMES.items()
+        for name, type in (TYPE_NAMES | {"text or numbers": _EITHER}).items()
         if (columns := [column for column in types if types[column] == type])
     ]
     return (

@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any, Unpack
 import polars as pl
 
 from fastscore import sources
-from fastscore.card import Card, CardLike, as_card
+from fastscore.card import Card, CardLike, Cards, as_card, as_cards, bound
 from fastscore.card.absence import absence
+from fastscore.engine.scorer import Extras, outputs_of
 from fastscore.errors import DataError, UsageError
 from fastscore.exchange.column_types import as_schema, assumed_types, assumptions, named_types
 from fastscore.exchange.pmml.writing.scorecard import scorecard
 from fastscore.exchange.sql.dialects import comment, dialect_named
 from fastscore.exchange.sql.query import expression, require_distinct, select
-from fastscore.plan import Plan, plan_card
+from fastscore.plan import Plan, plan_cards
 from fastscore.plan.nodes import INTEGER
 from fastscore.saving import write_file
 from fastscore.sources.options import ReadOptions
@@ -29,24 +30,39 @@ Schema = Mapping[str, pl.DataType]
 PMML_REASONS = 4
 
 
-def to_sql(card: CardLike, dialect: str = "duckdb", schema: Schema | None = None) -> str:
+def to_sql(
+    card: CardLike,
+    dialect: str = "duckdb",
+    schema: Schema | None = None,
+    *,
+    constants: Mapping[str, Any] | None = None,
+    rename: Mapping[str, str] | None = None,
+) -> str:
     """The score as one SQL expression, null where a row is unscored.
 
     Without a schema, a comment at its start states the column types that it assumes.
     """
     spelling = dialect_named(dialect)
-    plan, notes = _planned(as_card(card), schema, {})
+    cards = bound([as_card(card)], {"constants": constants, "rename": rename})
+    (plan,), notes = _planned(cards, schema, {}, casts=True)
     require_distinct(plan.card.columns, spelling, "rename one")
     return "\n".join([*map(comment, notes), expression(plan.score, spelling)])
 
 
-def to_pmml(card: CardLike, schema: Schema | None = None, *, reasons: int | None = None) -> str:
+def to_pmml(
+    card: CardLike,
+    schema: Schema | None = None,
+    *,
+    reasons: int | None = None,
+    constants: Mapping[str, Any] | None = None,
+    rename: Mapping[str, str] | None = None,
+) -> str:
     """The card as a PMML 4.4 Scorecard. If it gives reasons, four are output unless `reasons` says otherwise."""
-    return export(card, "pmml", schema=schema, reasons=reasons)
+    return export(card, "pmml", schema=schema, reasons=reasons, constants=constants, rename=rename)
 
 
 def export(
-    card: CardLike,
+    card: Cards,
     to: str,
     out: str | PathLike[str] | None = None,
     *,
@@ -74,43 +90,48 @@ def export(
         raise UsageError("give a schema or sample data, not both")
     card_files = [card, card.rpartition(":")[0]] if isinstance(card, str) else [card]  # FILE or FILE:NAME
     _refuse_to_replace([*card_files, *(data if isinstance(data, list | tuple) else [data])], [out, test_rows])
-    model, keep = as_card(card), [keep] if isinstance(keep, str) else keep
-    schema = schema if data is None else _schema_of(data, model, keep or (), read)
-    plan, notes = _planned(model, schema, types or {})
+    cards = bound(as_cards(card) if to == "sql" else [as_card(card)], read)
+    keep = [keep] if isinstance(keep, str) else keep
+    schema = schema if data is None else sources.scan(data, cards, keep or (), read).collect_schema()
+    plans, notes = _planned(cards, schema, types or {}, casts=to == "sql")
     if reasons is None:
-        reasons = PMML_REASONS if to == "pmml" and model.reasons else 0
-    plan.reasons(reasons)  # refuses a count that the card cannot give
-    notes = [f"Card {model.name}, rules {model.rules_hash}, written by fastscore {__version__}.", *notes]
+        reasons = PMML_REASONS if to == "pmml" and cards[0].reasons else 0
+    outputs_of(plans, Extras(reasons=reasons))  # refuses a count that the cards cannot give
+    notes = [
+        *(f"Card {each.name}, rules {each.rules_hash}, written by fastscore {__version__}." for each in cards),
+        *(f"Constant {name} = {value}." for name, value in cards[0].setting.constants),
+        *notes,
+    ]
     kept: list[str] = []
     if to == "pmml":
-        text = scorecard(plan, reasons=reasons, notes=notes)
+        text = scorecard(plans[0], reasons=reasons, notes=notes)
     else:
         if schema is not None and (fault := absence("the data", schema, keep or ())):
             raise DataError(fault)
         if keep is None and schema is None:
             notes.append("Only the card's columns are selected; name others, such as a key, with --keep.")
         spelling = dialect_named(dialect or "duckdb")
-        kept = list(dict.fromkeys((schema or model.columns) if keep is None else keep))
-        query = select(plan, spelling, table=table or "input", keep=kept, reasons=reasons)
+        kept = list(
+            dict.fromkeys((schema or [name for each in cards for name in each.columns]) if keep is None else keep)
+        )
+        query = select(plans, spelling, table=table or "input", keep=kept, reasons=reasons)
         text = "\n".join([*map(comment, notes), query])
     if test_rows is not None:
         extra = {name: as_schema(schema)[name] if schema else INTEGER for name in kept}
-        write_file(test_rows, _proof_file(plan, reasons, extra, Path(test_rows).suffix.lower()), overwrite=True)
+        write_file(test_rows, _proof_file(plans, reasons, extra, Path(test_rows).suffix.lower()), overwrite=True)
     if out is not None:
         write_file(out, text.encode(), overwrite=True)
     return text
 
 
-def _planned(card: Card, schema: Schema | None, types: Mapping[str, str]) -> tuple[Plan, list[str]]:
-    stated = named_types(types, card)
+def _planned(
+    cards: Sequence[Card], schema: Schema | None, types: Mapping[str, str], *, casts: bool
+) -> tuple[list[Plan], list[str]]:
+    stated = named_types(types, cards)
     if schema is not None:
-        return plan_card(card, dict(as_schema(schema)) | stated), []
-    assumed = {column: type for column, type in assumed_types(card).items() if column not in stated}
-    return plan_card(card, assumed | stated), assumptions(assumed)
-
-
-def _schema_of(data: "Data", card: Card, keep: Sequence[str], read: ReadOptions) -> Schema:
-    return sources.scan(data, [card], keep, read).collect_schema()
+        return plan_cards(cards, dict(as_schema(schema)) | stated), []
+    assumed = {column: type for column, type in assumed_types(cards, casts=casts).items() if column not in stated}
+    return plan_cards(cards, assumed | stated), assumptions(assumed)
 
 
 def _refuse_to_replace(inputs: list[Any], outputs: list[Any]) -> None:
@@ -121,13 +142,13 @@ def _refuse_to_replace(inputs: list[Any], outputs: list[Any]) -> None:
         taken.add(Path(path).resolve())
 
 
-def _proof_file(plan: Plan, reasons: int, keep: Schema, suffix: str) -> bytes:
+def _proof_file(plans: Sequence[Plan], reasons: int, keep: Schema, suffix: str) -> bytes:
     from fastscore.exchange.proof_rows import proof_rows
     from fastscore.sources.text.output import spreadsheet_safe
 
     if suffix not in (".parquet", ".csv"):
         raise UsageError("--test-rows takes a file that ends in .parquet or .csv")
-    rows = proof_rows(plan, reasons, keep)
+    rows = proof_rows(plans, reasons, keep)
     if suffix == ".parquet":
         rows.write_parquet(buffer := BytesIO())
         return buffer.getvalue()

@@ -19,7 +19,9 @@ def from_optbinning(scorecard: Any, *, name: str = "optbinning") -> Card:
         points = [tidy(value) for value in table.loc[table["Variable"] == variable, "Points"]]
         settings = (process.binning_transform_params or {}).get(variable, {})
         items[str(variable)] = _item(str(variable), process.get_binned_variable(variable), points, settings)
-    return Card.from_dict({"version": 1, "name": name, "items": items, "intercept": tidy(scorecard.intercept_)})
+    return Card.from_dict(
+        {"version": 1, "name": name, "match": "exact", "items": items, "intercept": tidy(scorecard.intercept_)}
+    )
 
 
 def _item(variable: str, binning: Any, points: list[int | float], settings: dict[str, Any]) -> dict[str, Any]:

@@ -36,7 +36,9 @@ def from_scorecardpy(card: Any, *, name: str = "scorecardpy", special: Special =
     items = {variable: _item(variable, bins, special) for variable, bins in variables.items()}
     textual = [variable for variable, item in items.items() if "levels" in item]
     inputs = [{"columns": textual, "missing_values": ["", "missing"]}] if textual else []
-    return Card.from_dict({"version": 1, "name": name, "inputs": inputs, "items": items, "intercept": intercept})
+    return Card.from_dict(
+        {"version": 1, "name": name, "match": "exact", "inputs": inputs, "items": items, "intercept": intercept}
+    )
 
 
 def _item(variable: str, bins: Bins, special: Special) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from importlib import import_module
 from typing import Any, Unpack, get_args
 
 from fastscore import sources
-from fastscore.card import Card, CardLike, as_card
+from fastscore.card import Card, CardLike, as_card, bound
 from fastscore.card.base import suggestion
+from fastscore.engine import applicable
 from fastscore.errors import DataError, UsageError, listed
 from fastscore.fitting import calibration
 from fastscore.fitting.counting.counts import training_counts
@@ -51,7 +52,8 @@ def fit(
         raise UsageError(f"give either --method ({', '.join(METHODS)}) or a --card to calibrate")
     if target is None and (intercept or not common_weight):
         raise UsageError("calibrating needs an outcome: name its column with --target")
-    given = None if card is None else as_card(card)
+    plain = None if card is None else as_card(card)
+    given = next(iter(bound([] if plain is None else [plain], {"constants": read.get("constants")})), None)
     if given is None:
         draft_of, settings = _method(str(method), tuning)
     elif extra := [key for key in (*tuning, *sampling) if key not in ("event", "weights", "frequency", "ordered")]:
@@ -75,7 +77,7 @@ def fit(
     ]
     categorical = names_of(sampling.get("categorical", ()))
     with opened(data, [given] if given else [], wanted, read, categorical) as (frame, read_labels):
-        sample = prepare(frame, target, **sampling)
+        sample = prepare(applicable(given, frame.lazy()) if given and given.applies else frame, target, **sampling)
         if given:
             draft, settings = inherited(given), {}
             fitted = given.model_copy(update={"name": name or given.name, "fit": None})
@@ -105,6 +107,7 @@ def fit(
         else:
             draft = replace(draft, notes=list(doubts(fitted, sample, learnt=method != "dawes")))
         recorded = _recorded(fitted, method or "calibration", sample, draft, settings, counts=counts)
+        recorded = recorded.within(plain.setting) if plain else recorded
         return recorded if sample.outcome or not given else with_former_target(recorded, given)
 
 

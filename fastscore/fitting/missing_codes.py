@@ -20,9 +20,10 @@ def with_missing_codes(card: Card, codes: Sequence[str], schema: pl.Schema) -> C
         return card
     numerals = [text for code in codes if number_of(text := _DECIMAL_COMMA.sub(".", code)) is not None]
     groups: dict[Input, list[str]] = {}  # the columns that have the same checks
-    for column in card.columns:
+    for column in card.names:
         rule = card.input_of(column) or _NO_CHECKS
-        more = codes if is_text(schema[column]) else numerals if schema[column].is_numeric() else ()
+        type = schema.get(column, pl.Null())
+        more = codes if is_text(type) else numerals if type.is_numeric() else ()
         listed = tuple(dict.fromkeys([*rule.missing_values, *more]))
         groups.setdefault(rule.model_copy(update={"columns": (), "missing_values": listed}), []).append(column)
     inputs = [rule.to_dict() | {"columns": columns} for rule, columns in groups.items() if len(rule.to_dict()) > 1]

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Literal
 
 from fastscore.card import Card
-from fastscore.card.model import CasesItem, ConditionItem, CutsItem, Item, LevelsItem, LinearItem
+from fastscore.card.axes import Axis
+from fastscore.card.model import CasesItem, ConditionItem, CutsItem, Item, LevelsItem, LinearItem, TableItem
 from fastscore.plan.constants import exact
 
 Kind = Literal["ordinary", "other", "unlisted", "special", "missing", "invalid"]
@@ -28,7 +29,7 @@ class Bin:
 
 
 class Bins(tuple[Bin, ...]):
-    """Ordinary bins; `other` or `unlisted` for levels and cases; each special code; missing; invalid."""
+    """Ordinary bins; `other` or `unlisted` for levels, cases and tables; each special code; missing; invalid."""
 
     @property
     def invalid_at(self) -> int:
@@ -44,8 +45,8 @@ class Bins(tuple[Bin, ...]):
 
     @property
     def usual_reason(self) -> str:
-        """The item's own, which a case may replace."""
-        return self.missing.reason
+        """The item's own, which a bin may replace."""
+        return self[self.invalid_at].reason
 
 
 def bins_of(card: Card, name: str) -> Bins:
@@ -56,12 +57,17 @@ def bins_of(card: Card, name: str) -> Bins:
         return Bin(label, kind, None if points is None else exact(points) * weight, own_reason or reason)
 
     bins = [make(label, "ordinary", points, own_reason) for label, points, own_reason in _ordinary(item)]
-    if isinstance(item, LevelsItem | CasesItem):
+    if isinstance(item, LevelsItem | CasesItem | TableItem):
         kind: Kind = "unlisted" if item.other_points is None else "other"
-        bins.append(make(kind, kind, item.other_points))
+        bins.append(make(kind, kind, item.other_points, item.other_reason))
     if isinstance(item, CutsItem | LevelsItem | LinearItem):
-        bins += [make(f"special {code}", "special", points) for code, points in item.special.items()]
-    return Bins([*bins, make("missing", "missing", item.missing_points), make("invalid", "invalid", None)])
+        bins += [
+            make(f"special {code}", "special", points, item.special_reasons.get(code))
+            for code, points in item.special.items()
+        ]
+    return Bins(
+        [*bins, make("missing", "missing", item.missing_points, item.missing_reason), make("invalid", "invalid", None)]
+    )
 
 
 def range_labels(cuts: Sequence[float], closed: str) -> list[str]:
@@ -73,16 +79,26 @@ def range_labels(cuts: Sequence[float], closed: str) -> list[str]:
     return [f"{'<' if left else '<='} {cuts[0]}", *inner, f"{'>=' if left else '>'} {cuts[-1]}"]
 
 
+def axis_labels(axis: Axis) -> list[str]:
+    listed = [", ".join(group) for group in axis.levels or ()] or range_labels(axis.cuts or (), axis.closed)
+    return listed + ["missing"] * axis.missing
+
+
 def _ordinary(item: Item) -> Iterator[tuple[str, float | None, str | None]]:
     match item:
         case ConditionItem():
             yield from (("false", 0, None), ("true", item.points, None))
         case CutsItem():
             labels = range_labels(item.cuts, item.closed)
-            yield from ((label, points, None) for label, points in zip(labels, item.bin_points, strict=True))
+            yield from zip(labels, item.bin_points, item.reasons or [None] * len(labels), strict=True)
         case LevelsItem():
-            yield from ((", ".join(group.values), group.points, None) for group in item.groups)
+            yield from ((", ".join(group.values), group.points, group.reason) for group in item.groups)
         case CasesItem():
             yield from ((case.when, case.points, case.reason) for case in item.cases)
+        case TableItem():
+            sides = ([f"{name} {label}" for label in axis_labels(axis)] for name, axis in item.table.items())
+            yield from (
+                ("; ".join(cell), points, None) for cell, points in zip(product(*sides), item.cells, strict=True)
+            )
         case LinearItem():
             yield "any value", None, None

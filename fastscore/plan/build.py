@@ -1,5 +1,6 @@
 """Shorthand for making nodes. Tests that are known in advance fold away, so a card pays only for checks it needs."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -42,6 +43,9 @@ def cast(node: Node, type: Type) -> Node:
 
 
 def is_null(node: Node) -> Node:
+    match node:
+        case In(of=of) | Unary(op="not", of=of):  # asking the operand spares the work of the test
+            return is_null(of)
     return Unary(BOOLEAN, "is null", node)
 
 
@@ -99,11 +103,22 @@ def null_where(test: Node, node: Node) -> Node:
 
 
 def calculate(left: Node, op: Any, right: Node) -> Node:
+    match left, right:
+        case Const(_, float(a)), Const(_, float(b)) if op in "+*" and math.isfinite(
+            value := a + b if op == "+" else a * b
+        ):
+            return real(value)
     return Binary(left.type, op, left, right)
 
 
 def applied(function: str, *terms: Node) -> Node:
     return Apply(FLOAT, function, terms)
+
+
+def truncated(value: Node) -> Node:
+    """Toward zero."""
+    size = applied("floor", applied("abs", value))
+    return case([(Binary(BOOLEAN, "<", value, real(0)), calculate(real(0), "-", size))], size)
 
 
 def add_up(terms: Sequence[Node]) -> Node:

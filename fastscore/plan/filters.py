@@ -32,7 +32,7 @@ def conjuncts(term: Term) -> list[Term]:
 
 def plan_filter(card: Card, terms: Sequence[Term], schema: Mapping[str, Type]) -> Filter:
     """`card` reads the columns that the terms do."""
-    translator = _WithDates(Columns(card, schema))
+    translator = _WithDates(Columns(card.model_copy(update={"match": "exact"}), schema))  # so that statistics can prune
     passes = all_of(*(_prunable(translator.condition(term)) for term in terms))
     return Filter(passes, translator.invalid)
 
@@ -49,7 +49,7 @@ class _WithDates(Translator):
     scope: Columns
 
     def comparison(self, left: Term, op: Any, right: Term) -> Node:
-        if isinstance(left, Name) and self._is_dated(left) and isinstance(right, Literal):
+        if isinstance(left, Name) and self._is_dated(left) and isinstance(right, Literal) and right.value is not None:
             column = self.scope.column(left.column)
             return Binary(BOOLEAN, op, column, Const(column.type, _moment(left.column, column.type, right.value)))
         return super().comparison(left, op, right)

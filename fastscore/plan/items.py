@@ -28,6 +28,7 @@ class ItemPlan:
     invalid: Node
     formula: Node | None = None  # a linear item's points for an ordinary value
     ends: tuple[float | None, float | None] = (None, None)  # and the least and most of them, where the range is known
+    aside: Node = FALSE  # the card does not apply, or it is unknown whether it does
 
     @property
     def missing(self) -> Node:
@@ -51,7 +52,9 @@ class ItemPlan:
     def points(self) -> Node:
         """What the item earned; null where it is invalid or unanswered."""
         whole = self.formula is None and all(bin.worth is None or bin.worth.denominator == 1 for bin in self.bins)
-        return null_where(any_of(self.invalid, self.unanswered), self.units(1, INTEGER) if whole else self.earned)
+        return null_where(
+            any_of(self.aside, self.invalid, self.unanswered), self.units(1, INTEGER) if whole else self.earned
+        )
 
     @cached_property
     def earned(self) -> Node:
@@ -73,7 +76,7 @@ class ItemPlan:
         return self.sorting.choose([int((bin.worth or 0) * scale) for bin in self.bins], type)
 
 
-def plan_item(card: Card, name: str, columns: Columns, limit: float) -> ItemPlan:
+def plan_item(card: Card, name: str, columns: Columns, limit: float, aside: Node) -> ItemPlan:
     """A linear item whose points pass `limit` is invalid, as they could overflow the total."""
     item, bins = card.items[name], bins_of(card, name)
     try:
@@ -82,7 +85,7 @@ def plan_item(card: Card, name: str, columns: Columns, limit: float) -> ItemPlan
         raise ColumnError(f"item {name!r}: {error}") from None
     invalid = any_of(sorting.invalid, sorting.unlisted)
     if not isinstance(item, LinearItem):
-        return ItemPlan(name, card.item_columns(name), bins, sorting, invalid)
+        return ItemPlan(name, card.item_columns(name), bins, sorting, invalid, aside=aside)
 
     assert sorting.reading is not None
     is_bare = item.value is None or isinstance(parse(item.value), Name)
@@ -92,7 +95,7 @@ def plan_item(card: Card, name: str, columns: Columns, limit: float) -> ItemPlan
         value, reach = sorting.reading.value, _reach(item, limit)
         placed = any_of(sorting.missing, *(test for test, _ in sorting.special))
         invalid = any_of(invalid, unless(any_of(beyond(value, "<", -reach), beyond(value, ">", reach)), placed))
-    return ItemPlan(name, card.item_columns(name), bins, sorting, invalid, formula, ends)
+    return ItemPlan(name, card.item_columns(name), bins, sorting, invalid, formula, ends, aside)
 
 
 def _formula(item: LinearItem, value: Node, rules: Input | None) -> Node:
@@ -117,11 +120,11 @@ def _ends(item: LinearItem, rules: Input | None) -> tuple[float | None, float | 
             return None
         return ((_mirror(rules) - value if item.reverse else float(value)) - item.center) / item.scale * item.weight
 
-    low, high = (None, None) if rules is None else (points(rules.min), points(rules.max))
+    low, high = (None, None) if rules is None else (points(rules.low), points(rules.high))
     falls = (item.scale * item.weight < 0) != item.reverse
     return (high, low) if falls else (low, high)
 
 
 def _mirror(rules: Input | None) -> float:
-    assert rules is not None and rules.min is not None and rules.max is not None  # the card's checks see to it
-    return float(exact(rules.min) + exact(rules.max))
+    assert rules is not None and rules.low is not None and rules.high is not None  # the card's checks see to it
+    return float(exact(rules.low) + exact(rules.high))

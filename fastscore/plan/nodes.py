@@ -21,8 +21,11 @@ BOOLEAN, TEXT, FLOAT, INTEGER = pl.Boolean(), pl.String(), pl.Float64(), pl.Int6
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """A column or, down a path of `fields`, a field of a struct."""
+
     type: Type
     name: str
+    fields: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,8 @@ class Unary:
 class Binary:
     """A comparison, or arithmetic. Integers never overflow; `/` is correctly rounded Float64 and never by zero.
 
+    `%` takes integers, and may give a negative one's remainder either sign.
+
     Two integer or decimal columns of different types may be compared, exactly. A NaN's comparison is never used.
     """
 
@@ -68,11 +73,16 @@ class Binary:
 
 @dataclass(frozen=True, eq=False)
 class Apply:
-    """One of a card's functions, `floor` or `exp`. A back end that has no translation refuses it by name."""
+    """A function of its terms and constant `settings`. A back end that has no translation refuses it by name.
+
+    Beside a card's own there are `exp`; `folded`, the text as `spelling.folded` gives it; `local`, an instant on a
+    zone's clock; the `date` and the `time` (in microseconds) of a timestamp; and a date's `day` and `days` since 1970.
+    """
 
     type: Type
     function: str
     terms: tuple["Node", ...]
+    settings: tuple[str | int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +96,15 @@ class Fold:
 
 @dataclass(frozen=True, eq=False)
 class In:
-    """Whether `of` equals one of `values`: at least one, none null, all in the type of `of`."""
+    """Whether `of` equals one of `values`: at least one, none null, all in the type of `of`.
+
+    A `loose` value also matches text that folds to the same.
+    """
 
     type: Type
     of: "Node"
     values: tuple[Value, ...]
+    loose: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,12 +129,13 @@ class Steps:
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """The result beside the key that equals `of`, else `default`. A key of None matches null."""
+    """The result beside the key that equals `of`, else `default`. None matches null, and `loose` is as for `In`."""
 
     type: Type
     of: "Node"
     table: dict[Value, Value]
     default: Value
+    loose: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,7 +110,7 @@ def _largest(keys: Sequence[Node], count: int) -> list[Node]:
 def _rank_floats(card: Card, shortfalls: Shortfalls, unscored: Node, places: int) -> list[Node]:
     type = integer_type(len(shortfalls) + 1)
     positions = range(len(shortfalls), 0, -1)
-    rivals = [_float_total(card, each) for each in shortfalls.values()]
+    rivals = [_float_total(card, reason, each) for reason, each in shortfalls.items()]
     ranked = []
     for _ in range(places):
         best = Fold(FLOAT, "greatest", tuple(rivals))
@@ -123,7 +123,7 @@ def _rank_floats(card: Card, shortfalls: Shortfalls, unscored: Node, places: int
     return ranked
 
 
-def _float_total(card: Card, shares: Sequence[tuple[ItemPlan, list[Fraction]]]) -> Node:
+def _float_total(card: Card, reason: str, shares: Sequence[tuple[ItemPlan, list[Fraction]]]) -> Node:
     """Constant shortfalls still add up exactly, so that equal totals tie."""
     fixed = [(item, gaps) for item, gaps in shares if item.formula is None]
     terms = []
@@ -135,5 +135,8 @@ def _float_total(card: Card, shares: Sequence[tuple[ItemPlan, list[Fraction]]]) 
         if item.formula is not None:
             ends = real(baseline_of(card, item)), item.earned
             high, low = ends if card.reasons == "below" else reversed(ends)
-            terms.append(case([(item.unanswered, real(0))], calculate(high, "-", low)))
+            gaps, bins = {True: calculate(high, "-", low), False: real(0)}, item.bins
+            apart = [(test, bins[bin].reason) for test, bin in [(item.missing, bins.missing_at), *item.sorting.special]]
+            own = [(test, gaps[other == reason]) for test, other in apart if other != bins.usual_reason]
+            terms.append(case([(item.unanswered, real(0)), *own], gaps[bins.usual_reason == reason]))
     return add_up(terms)

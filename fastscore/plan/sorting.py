@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fastscore.card.expressions import parse
-from fastscore.card.model import CasesItem, ConditionItem, CutsItem, Item, LevelsItem, LinearItem
+from fastscore.card.axes import Axis
+from fastscore.card.model import CasesItem, ConditionItem, CutsItem, Item, LevelsItem, LinearItem, TableItem
 from fastscore.plan.bins import Bin, Bins
-from fastscore.plan.build import FALSE, any_of, case, equals, integer_type, is_null, pick, unless
+from fastscore.plan.build import FALSE, add_up, any_of, case, equals, integer_type, is_null, pick, unless
 from fastscore.plan.constants import steps
-from fastscore.plan.nodes import TEXT, Const, Lookup, Node, Type, Value
+from fastscore.plan.nodes import TEXT, Const, Node, Type, Value
 from fastscore.plan.terms import Translator
 from fastscore.plan.values import Columns, Reading
 
@@ -50,14 +50,12 @@ class Sorting:
 def sort_rows(name: str, item: Item, bins: Bins, columns: Columns) -> Sorting:
     translator = Translator(columns)
     if isinstance(item, ConditionItem):
-        return _condition(translator.condition(parse(item.when)), translator.invalid, bins)
+        return _condition(translator.test(item.when), translator.invalid, bins)
     if isinstance(item, CasesItem):
-        return _cases(tuple(translator.condition(parse(case.when)) for case in item.cases), translator.invalid, bins)
-    as_number = not isinstance(item, LevelsItem)
-    if item.value is None:
-        reading = columns.read(name if item.column is None else item.column, as_number)
-    else:
-        reading = translator.reading(item.value, as_number)
+        return _cases(tuple(translator.test(case.when) for case in item.cases), translator.invalid, bins)
+    if isinstance(item, TableItem):
+        return _table(item, bins, columns)
+    reading = translator.reading(item.column or name, item.value, as_number=not isinstance(item, LevelsItem))
     sorting = _with_special_codes(item, reading, bins, codes_are_valid=translator.invalid is FALSE)
     if isinstance(item, CutsItem):
         count = len(item.cuts) + 1
@@ -115,13 +113,45 @@ def _levels(item: LevelsItem, reading: Reading, sorting: Sorting, bins: Bins) ->
     table: dict[Value, Value] = {key: group_of[level] for key, level in reading.distinct_keys(group_of).items()}
     # Text is the dearest thing to read, so where one look-up can tell everything, nothing else touches the column.
     alone = reading.value.type == TEXT and reading.null_where_missing and not sorting.special
-    bin = Lookup(type, reading.value, table | {None: missing} if alone else table, rest)
+    bin = reading.spellings.lookup(type, reading.value, table | {None: missing} if alone else table, rest)
     sorting = replace(sorting, ordinary=lambda values, type: pick(bin, values[: bins.invalid_at], type))
     if alone:
         sorting = replace(sorting, missing=unless(equals(bin, missing), sorting.invalid), sorts_all=True)
         return _with_rest(sorting, equals(bin, rest), bins[rest])
     placed = any_of(sorting.missing, *(test for test, _ in sorting.special))
     return _with_rest(sorting, unless(equals(bin, rest), placed), bins[rest])
+
+
+def _table(item: TableItem, bins: Bins, columns: Columns) -> Sorting:
+    rest, type = len(item.cells), integer_type(len(bins))
+    places, gaps, strays, faults, stride = [], [], [], [], rest
+    for name, axis in item.table.items():
+        reading = Translator(columns).reading(name, axis.value, as_number=axis.levels is None)
+        stride //= axis.size
+        place, stray = _along(axis, reading, stride, type)
+        last = Const(type, (axis.size - 1) * stride)
+        places.append(case([(reading.missing, last)], place))  # which keeps the sum in range
+        gaps.append(FALSE if axis.missing else reading.missing)
+        strays.append(unless(stray, reading.missing))
+        faults.append(reading.invalid)
+    invalid, unmatched = any_of(*faults), any_of(*strays)
+    missing, cell = unless(any_of(*gaps), invalid), add_up(places)
+
+    def ordinary(values: Sequence[Value], type: Type) -> Node:
+        return case([(unmatched, Const(type, values[rest]))], pick(cell, values[:rest], type))
+
+    return _with_rest(Sorting(bins, ordinary, missing, invalid), unless(unmatched, missing), bins[rest])
+
+
+def _along(axis: Axis, reading: Reading, stride: int, type: Type) -> tuple[Node, Node]:
+    """A row's bin on one axis times the stride, and whether its level is unlisted."""
+    if axis.levels is None:
+        cuts = axis.cuts or ()
+        return steps(reading.value, cuts, axis.closed, [at * stride for at in range(len(cuts) + 1)], type), FALSE
+    group_of = {level: index for index, group in enumerate(axis.levels) for level in group}
+    table: dict[Value, Value] = {key: group_of[level] for key, level in reading.distinct_keys(group_of).items()}
+    group = reading.spellings.lookup(integer_type(axis.size), reading.value, table, len(axis.levels))
+    return pick(group, [*(at * stride for at in range(len(axis.levels))), 0], type), equals(group, len(axis.levels))
 
 
 def _with_rest(sorting: Sorting, unmatched: Node, rest: Bin) -> Sorting:

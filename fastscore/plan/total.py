@@ -11,6 +11,7 @@ from fastscore.errors import CardError
 from fastscore.plan.build import (
     FALSE,
     add_up,
+    all_of,
     any_of,
     applied,
     calculate,
@@ -24,6 +25,7 @@ from fastscore.plan.build import (
 from fastscore.plan.constants import exact
 from fastscore.plan.items import ItemPlan
 from fastscore.plan.nodes import BOOLEAN, FLOAT, INTEGER, TEXT, Binary, Const, Node, Type
+from fastscore.plan.reach import NOT_APPLICABLE, Reach
 
 FINEST_SCALE = 10**12  # points and a weight of six decimals each
 LARGEST_SUM = 2**63 - 1
@@ -60,8 +62,8 @@ def points_limit(card: Card) -> float:
     return float(room / (count * count if card.total.method == "prorated" else count))
 
 
-def plan_total(card: Card, items: Sequence[ItemPlan]) -> Total:
-    invalid = any_of(*(item.invalid for item in items))
+def plan_total(card: Card, items: Sequence[ItemPlan], reach: Reach, band_fault: Node) -> Total:
+    invalid = any_of(*(item.invalid for item in items), band_fault)
     gaps = [item.unanswered for item in items if item.unanswered is not FALSE]
     count_type = integer_type(len(items))
     answered: Node = Const(count_type, len(items))
@@ -74,12 +76,21 @@ def plan_total(card: Card, items: Sequence[ItemPlan]) -> Total:
         short = Binary(BOOLEAN, "<", answered, Const(count_type, needed))
 
     units = _units(card, items)
-    score = null_where(any_of(invalid, short), _rounded(_score(card, items, units, answered), card.total.round))
-    causes = [(item.invalid, f"invalid: {item.name}") for item in items]
+    score = null_where(
+        any_of(reach.aside, invalid, short), _rounded(_score(card, items, units, answered), card.total.round)
+    )
+    causes = [(item.invalid, f"invalid: {item.name}") for item in items] + [(band_fault, "invalid: bands")]
     causes += [(item.unanswered, f"missing: {item.name}") for item in items]
     first = case([(test, Const(TEXT, cause)) for test, cause in causes], Const(TEXT, None))
     unscored = first if needed == len(items) else case([(any_of(invalid, short), first)], Const(TEXT, None))
-    return Total(units, score, unscored, invalid, unless(short, invalid))
+    before = [
+        (reach.excluded, NOT_APPLICABLE),
+        (reach.invalid, "invalid: applies"),
+        (reach.unknown, "missing: applies"),
+    ]
+    unscored = case([(test, Const(TEXT, cause)) for test, cause in before], unscored)
+    missing = any_of(reach.unknown, unless(unless(short, invalid), reach.aside))
+    return Total(units, score, unscored, any_of(reach.invalid, unless(invalid, reach.aside)), missing)
 
 
 def _units(card: Card, items: Sequence[ItemPlan]) -> Units:
@@ -142,9 +153,14 @@ def _plus(total: Node, intercept: float) -> Node:
 def _rounded(score: Node, digits: int | None) -> Node:
     if digits is None or score.type == INTEGER:
         return score
-    shift = real(10**digits)
-    shifted = calculate(calculate(applied("abs", score), "*", shift), "+", real(0.5))
-    size = _over(applied("floor", shifted), shift)
+    shift, exact_size = real(10**digits), applied("abs", score)
+    below = applied("floor", calculate(exact_size, "*", shift))
+    # The float nearest to a half, as that of 1.005 is, stands for it. Past 2**52 there are no halves.
+    is_up = all_of(
+        Binary(BOOLEAN, ">=", exact_size, _over(calculate(below, "+", real(0.5)), shift)),
+        Binary(BOOLEAN, "<", below, real(2**52)),
+    )
+    size = _over(calculate(below, "+", cast(is_up, FLOAT)), shift)
     signed = case([(Binary(BOOLEAN, "<", score, real(0)), calculate(real(0), "-", size))], size)
     type: Type = INTEGER if digits == 0 else FLOAT
     return cast(signed, type)

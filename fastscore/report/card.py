@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from itertools import product
 
 from rich.console import RenderableType
 
-from fastscore.card.model import Card, CasesItem, ConditionItem, CutBands, Input, LinearItem
+from fastscore.card.model import Card, CasesItem, ConditionItem, CutBands, Input, LinearItem, TableItem
 from fastscore.evidence.checking import plan_without_data
 from fastscore.plan import Bin, ItemPlan, range_labels
+from fastscore.plan.bins import axis_labels
+from fastscore.plan.constants import exact
 from fastscore.plan.reasons import baseline_of
 from fastscore.report.text import line, table
 
@@ -16,9 +19,12 @@ def card_sheet(card: Card) -> Iterator[RenderableType]:
     items = plan_without_data(card).items
     yield line(card.name, "bold")
     yield line(f"{card.description.strip()}\n" if card.description else "")
+    if card.applies:
+        yield line(f"It applies where {card.applies}. Other rows get no score.\n")
     if card.inputs:
         yield table(map(_input_row, card.inputs), "Inputs (any other value is invalid)")
     yield table((row for item in items for row in _item_rows(card, item)), "Items", right=["points"])
+    yield from (_grid(name, item) for name, item in card.items.items() if isinstance(item, TableItem))
     if notes := [{"item": name, "note": item.description} for name, item in card.items.items() if item.description]:
         yield table(notes, "Notes")
     yield line("\n".join(_total(card)) + "\n")
@@ -40,22 +46,28 @@ def _number(value: Fraction) -> str:
 
 
 def _input_row(rule: Input) -> dict[str, str]:
-    valid = [f"{sign} {end}" for sign, end in ((">=", rule.min), ("<=", rule.max)) if end is not None]
+    valid = [f"{sign} {end}" for sign, end in ((">=", rule.low), ("<=", rule.high)) if end is not None]
     valid += [f"one of {', '.join(rule.values)}"] if rule.values else []
     return {
         "columns": ", ".join(rule.columns),
         "valid": " and ".join(valid) or "anything",
         "also missing": ", ".join(rule.missing_values),
-    }
+    } | ({"labels": "; ".join(f"{text} = {number}" for text, number in rule.labels.items())} if rule.labels else {})
 
 
 def _item_rows(card: Card, planned: ItemPlan) -> Iterator[Mapping[str, str]]:
     item, name = card.items[planned.name], planned.name
     if isinstance(item, ConditionItem):
         subject = item.when
+    elif isinstance(item, TableItem):
+        reads = ", ".join(axis.value or column for column, axis in item.table.items())
+        yield {"item": name, "reads": reads, "bin": "any listed", "points": "see its table"}
+        name = subject = ""
     else:
         subject = "the first that holds" if isinstance(item, CasesItem) else item.value or item.column or name
     for bin in planned.bins:
+        if bin.kind == "ordinary" and isinstance(item, TableItem):
+            continue
         if bin.kind == "ordinary" and isinstance(item, LinearItem):
             points = _formula(item, card.input_of(subject))
         elif bin.kind == "unlisted":
@@ -68,6 +80,18 @@ def _item_rows(card: Card, planned: ItemPlan) -> Iterator[Mapping[str, str]]:
         name = subject = ""
 
 
+def _grid(name: str, item: TableItem) -> RenderableType:
+    """The shortest axis runs across, and the others down."""
+    labels = {column: axis_labels(axis) for column, axis in item.table.items()}
+    across = min(reversed(labels), key=lambda column: len(labels[column]))
+    rows: dict[tuple[str, ...], dict[str, str]] = {}
+    for cell, points in zip(product(*labels.values()), item.cells, strict=True):
+        place = dict(zip(labels, cell, strict=True))
+        heading = f"{across} {place.pop(across)}"
+        rows.setdefault(tuple(place.values()), place)[heading] = _number(exact(points) * exact(item.weight))
+    return table(rows.values(), f"Points of {name}", right=[f"{across} {label}" for label in labels[across]])
+
+
 def _label(bin: Bin, item: object) -> str:
     if bin.kind in ("other", "unlisted"):
         return "anything else"
@@ -75,7 +99,7 @@ def _label(bin: Bin, item: object) -> str:
 
 
 def _formula(item: LinearItem, rule: Input | None) -> str:
-    text = f"({rule.min} {_plus(rule.max or 0)} - x)" if item.reverse and rule else "x"
+    text = f"({rule.low} {_plus(rule.high or 0)} - x)" if item.reverse and rule else "x"
     if item.center:
         text = f"({text} {_plus(-item.center)})"
     if item.scale != 1:
@@ -95,6 +119,8 @@ def _total(card: Card) -> Iterator[str]:
         yield f"Round it to {total.round} decimals, halves away from zero."
     short = f"fewer than {total.min_items} items are answered" if total.min_items else "an item is unanswered"
     yield f"There is no score if a value is invalid or {short}."
+    if card.match == "exact":
+        yield "Text must match exactly."
     yield "An item is unanswered where it is missing (or unknown) and has no points for that."
     if rule := card.prediction:
         z = f"{rule.intercept} {_plus(rule.slope)} * score"

@@ -21,6 +21,7 @@ def run_summary(summary: "Summary") -> RenderableType:
     out = "standard output" if summary.out == "-" else summary.out
     cards = [
         {"card": name, "scored": of.scored, "missing": of.missing, "invalid": of.invalid, "other": of.other}
+        | ({"not applicable": of.not_applicable} if of.not_applicable else {})
         for name, of in summary.cards.items()
     ]
     items = [

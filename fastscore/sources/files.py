@@ -8,6 +8,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
+from fastscore.card.absence import roots_of
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -80,7 +82,7 @@ class Wanted:
     @property
     def decoded(self) -> Collection[str] | None:
         """None stands for all."""
-        return None if self.rest else set(self.needed)
+        return None if self.rest else {part for name in self.needed for part in (name, *roots_of(name))}
 
 
 class Format(Protocol):

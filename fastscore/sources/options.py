@@ -1,6 +1,7 @@
 """The options of every function that reads data. The command line makes a flag of each key, with this help."""
 
-from typing import Annotated, TypedDict
+from collections.abc import Mapping
+from typing import Annotated, Any, TypedDict
 
 from fastscore.flags import Flag
 
@@ -32,6 +33,12 @@ class ReadOptions(TypedDict, total=False):
     ragged: Annotated[bool | None, Flag("Read the cells that a short row lacks as missing.")]
     duplicates: Annotated[str | None, Flag("Which of the columns with one name to read: first or last.")]
     where: Annotated[str | None, Flag("Read only the rows that pass this condition, such as region = 'eu'.")]
+    rename: Annotated[
+        Mapping[str, str] | None, Flag("Read a column under another name. Repeatable.", "OLD=NEW", "pairs")
+    ]
+    constants: Annotated[
+        Mapping[str, Any] | None, Flag("A value that cards read like a column. Repeatable.", "NAME=VALUE", "pairs")
+    ]
     storage_options: Annotated[
         dict[str, str] | None, Flag("Settings of an object store, as KEY=VALUE.", "KEY=VALUE", "pairs")
     ]

@@ -147,6 +147,8 @@ def reading(files: Sequence[SourceFile], wanted: Wanted, read: ReadOptions) -> I
             for check in checks:
                 check.result()
         except (*READ_ERRORS, DataError) as error:
+            for check in checks if isinstance(error, DataError) else ():
+                check.result()  # damage may be the cause
             for file in files:
                 if _is_joined(file) if isinstance(error, DataError) else file.outline:
                     _read_through(file, wanted, read)
@@ -172,7 +174,9 @@ def _stored_names(file: SourceFile, columns: Collection[str] | None) -> Collecti
 def _read_through(file: SourceFile, wanted: Wanted, read: ReadOptions) -> None:
     try:
         rows = file.format.scan([file], wanted, read)
-        for _ in (rows if wanted.rest else rows.select(pl.selectors.by_name(wanted.needed))).collect_batches():
+        for _ in (
+            rows if wanted.rest else rows.select(pl.selectors.by_name(wanted.decoded or (), require_all=False))
+        ).collect_batches():
             pass
     except READ_ERRORS as error:
         raise unreadable(file, error, read) from None

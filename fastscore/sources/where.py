@@ -48,7 +48,7 @@ class Where:
         planned = self._planned(terms, schema)
         numbers = [
             name
-            for name, texts in uses_of(self.text).items()
+            for name, texts in uses_of(parse(self.text)).items()
             if not texts and any(name in _names(term) for term in terms)
         ]
         # Text that is no number must not just drop its row. For stored numbers, a check would only stop the pruning.

@@ -74,7 +74,7 @@ def test_any_name_can_be_spelt(name):
 
 
 def test_uses_tell_text_from_numbers():
-    found = uses_of("s in ('x', 'y') and a / b > 1 and flag and c = d and e is null and coalesce(t, 'p') != 'q'")
+    found = uses_of(parse("s in ('x', 'y') and a / b > 1 and flag and c = d and e is null and coalesce(t, 'p') != 'q'"))
     assert found == {"s": {"x", "y"}, "a": set(), "b": set(), "flag": set(), "t": {"p", "q"}}
 
 

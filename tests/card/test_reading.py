@@ -72,7 +72,7 @@ def test_an_unread_input_is_found_beside_a_faulty_item(refusal):
         (ONE + "total: {method: avg}", "'sum', 'mean' or 'prorated', found 'avg'"),
         (ONE + "total: {round: 0.5}", "whole number"),
         (ONE + "bands: {cuts: [1], labels: [a]}", "give 2 labels"),
-        (ONE + "bands: {cases: [{when: point_x > 1, label: a}]}", "did you mean 'points_x'"),
+        (ONE + "bands: {cases: [{when: points_xx > 1, label: a}]}", "did you mean 'points_x'"),
         (ONE + "---\n" + HEAD + ONE, "line 6: name: an earlier card"),
     ],
 )

@@ -193,7 +193,14 @@ def test_text_of_any_length_is_found_only_if_it_is_a_key(count, pieces, use):
     values = rng.choices([*keys, *near, None], k=BLOCK + 99)
     levels = [{"values": [key for key in keys if keys[key] == n], "points": n} for n in set(keys.values())]
     items = {"x": {"levels": levels, "other_points": -1, "missing_points": -2}}
-    card = fs.Card.from_dict({"version": 1, "name": "c", "items": items})
+    card = fs.Card.from_dict({"version": 1, "name": "c", "match": "exact", "items": items})
     chunks = [values[len(values) * n // pieces : len(values) * (n + 1) // pieces] for n in range(pieces)]
     frame = pl.concat([pl.DataFrame({"x": some}) for some in chunks], rechunk=True)  # each brings its own buffer
     assert fs.score(card, frame[3:])["score"].to_list() == [-2 if x is None else keys.get(x, -1) for x in values[3:]]
+
+
+@pytest.mark.parametrize("start", range(1, 9))
+def test_nulls_of_a_slice_outlive_their_export(start, use):
+    use("loops")
+    frame = rows(2 * BLOCK).slice(start)
+    assert fs.score(CARD, frame)["score"].to_list() == by_hand(frame)

@@ -14,19 +14,19 @@ FRAME = pl.DataFrame({"word": ["a", "abcd", None], "x": [1, 2, 3]})
 
 @pytest.fixture
 def card(monkeypatch):
-    monkeypatch.setitem(FUNCTIONS, "length", Function({"word": "text"}))
-    return card_from("items: {size: {value: length(word) + x, cuts: [3], missing_points: 9}}")
+    monkeypatch.setitem(FUNCTIONS, "width", Function({"word": "text"}))
+    return card_from("items: {size: {value: width(word) + x, cuts: [3], missing_points: 9}}")
 
 
 @pytest.mark.parametrize("back_end", ["Polars", "SQL", "PMML"])
 def test_a_back_end_refuses_a_function_by_name(card, back_end):
     calls = {"Polars": lambda: fs.score(card, FRAME), "SQL": lambda: fs.to_sql(card, "duckdb", schema=FRAME.schema)}
-    with pytest.raises(fs.UsageError, match=f"{back_end}.* function length"):
+    with pytest.raises(fs.UsageError, match=f"{back_end}.* function width"):
         calls.get(back_end, lambda: fs.to_pmml(card, schema=FRAME.schema))()
 
 
 def test_one_line_translates_it(card, monkeypatch, either_way):
-    monkeypatch.setitem(to_polars._FUNCTIONS, "length", lambda word: word.str.len_chars().cast(float))
-    monkeypatch.setitem(to_sql._FUNCTIONS, "length", "LENGTH({0})")
+    monkeypatch.setitem(to_polars._FUNCTIONS, "width", lambda word: word.str.len_chars().cast(float))
+    monkeypatch.setitem(to_sql._FUNCTIONS, "width", "LENGTH({0})")
     assert fs.score(card, FRAME)["score"].to_list() == [0, 1, 9]
     assert 'LENGTH("word")' in fs.to_sql(card, "duckdb", schema=FRAME.schema)

@@ -49,9 +49,11 @@ def test_bins_and_counts_agree_with_the_points(seed):
     counts = scored.tally(*meter.rows, *meter.sums)["random"]
     causes = [cause and cause.partition(":")[0] for cause in coded["unscored"]]
     assert coded["score_bin"].to_list() == [(None, "missing", "invalid").index(cause) for cause in causes]
+    assert counts.get("not_applicable", 0) == frame.height - coded.height
     assert (counts["scored"], counts["missing"], counts["invalid"]) == tuple(
         map(causes.count, (None, "missing", "invalid"))
     )
+    coded = coded.filter(~pl.col("unscored").cast(pl.String).str.ends_with("applies").fill_null(False))
     for name, item in card.items.items():
         bins = [bins_of(card, name)[index] for index in coded[f"bin_{name}"]]
         kinds = [bin.kind for bin in bins]

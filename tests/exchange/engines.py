@@ -45,16 +45,24 @@ def run_sqlite(jobs):
     with contextlib.closing(sqlite3.connect(":memory:")) as connection:
         for index, (query, frame) in enumerate(jobs):
             connection.execute(f"CREATE TABLE table_{index} ({', '.join(map(quoted, frame.columns))})")
-            rows = [[float(v) if hasattr(v, "quantize") else v for v in row] for row in frame.rows()]
+            rows = [
+                [float(v) if hasattr(v, "quantize") else str(v) if hasattr(v, "year") else v for v in row]
+                for row in frame.rows()
+            ]
             connection.executemany(f"INSERT INTO table_{index} VALUES ({', '.join('?' * frame.width)})", rows)
             yield rows_of(connection.execute(query))
 
 
 def run_postgres(connection, jobs):
     names = {pl.Float32: "real", pl.Float64: "float8", pl.Boolean: "boolean", pl.Int8: "smallint", pl.Int32: "integer"}
+    names |= {pl.Date: "date", pl.Datetime: "timestamp"}
 
     def type_name(type):
-        return names.get(type, "bigint" if type.is_integer() else "numeric" if type.is_decimal() else "text")
+        if getattr(type, "time_zone", None):
+            return "timestamptz"
+        return names.get(
+            type.base_type(), "bigint" if type.is_integer() else "numeric" if type.is_decimal() else "text"
+        )
 
     for index, (query, frame) in enumerate(jobs):
         with connection.transaction(force_rollback=True):
@@ -68,9 +76,13 @@ def run_postgres(connection, jobs):
 
 
 def run_spark(spark, jobs):
+    from pyspark.sql.pandas.types import from_arrow_schema
+
     for index, (query, frame) in enumerate(jobs):
         table = frame.cast({pl.UInt32: pl.Int64}).to_arrow(compat_level=pl.CompatLevel.oldest())
-        spark.createDataFrame(table).createOrReplaceTempView(f"table_{index}")
+        spark.createDataFrame(
+            table, from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
+        ).createOrReplaceTempView(f"table_{index}")
         yield [row.asDict() for row in spark.sql(query).collect()]
 
 

@@ -61,7 +61,7 @@ items:
     assert {0, 9, 10, 11, 98, 100} <= set(scored["whole"]) and {99, None} <= set(rows["whole"])
     assert {Decimal("2.49"), Decimal("2.50"), Decimal("2.51")} <= set(scored["money"])
     assert {math.nextafter(0.3, 0), 0.3, math.nextafter(0.3, 1)} <= set(scored["real"])
-    assert set(rows["job"]) == {"a", "b", "unlisted", None}
+    assert set(rows["job"]) == {"a", "b", " A", "unlisted", None}
     near = scored.filter((pl.col("debt") / pl.col("income") - 0.37).abs() < 1e-15)
     assert set(near["expected_points_burden"]) == {0, 1}
     near = scored.filter((pl.col("first") - pl.col("second")).abs() < 1e-15)
@@ -128,7 +128,7 @@ def test_the_table_is_a_name_or_a_dbt_reference():
     ("items", "options", "message"),
     [
         ("{x: {}}", {"dialect": "oracle"}, "choose --dialect from duckdb"),
-        ("{x: {}}", {"types": {"x": "date"}}, "choose from double"),
+        ("{x: {}}", {"types": {"x": "money"}}, "choose from double"),
         ("{x: {}}", {"types": {"y": "text"}}, "does not read"),
         ("{x: {}}", {"reasons": 2}, "gives no reasons"),
         ("{x: {}}", {"keep": ["Score"]}, "cannot tell the columns 'Score', 'score' apart"),

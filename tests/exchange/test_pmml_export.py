@@ -1,6 +1,7 @@
 """Exported PMML, scored by pypmml and read back."""
 
 import os
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -11,6 +12,7 @@ import fastscore as fs
 from fastscore.exchange.proof_rows import proof_rows
 from fastscore.plan import plan_card
 from tests.cases import CASES, card_from, frame_of
+from tests.exchange.decisions import APPLICANTS, POLICY
 from tests.exchange.engines import close_to
 from tests.random_cards import random_card, random_frame
 
@@ -38,14 +40,15 @@ def test_the_worked_cases(pypmml, case):
 
 def test_random_cards(pypmml, tmp_path):
     exported = 0
-    for seed in range(FIRST_SEED, FIRST_SEED + 70):
+    for seed in range(FIRST_SEED, FIRST_SEED + 110):
         rules = random_card(seed)
-        card = fs.Card.from_dict(rules | {"total": {"round": rules["total"].get("round")}})
+        is_calculated = any("center" in item for item in rules["items"].values())  # an engine's own sum decides a tie
+        card = fs.Card.from_dict(rules | {"total": {"round": None if is_calculated else rules["total"].get("round")}})
         frame = random_frame(seed, 40, [pl.Int32, pl.Float32, pl.Float64, pl.Decimal(9, 2)], [pl.String])
         try:
             text = fs.to_pmml(card, frame.schema)
         except fs.UsageError as error:
-            assert "cannot order text" in str(error) or "blank or padded" in str(error)
+            assert re.search("cannot order text|blank or padded|on dates|function (like|length|substr)", str(error))
             continue
         exported += 1
         expected = fs.score(card, frame, keep=[]).to_dict(as_series=False)
@@ -60,7 +63,7 @@ def test_boundary_and_null_rows(pypmml, name, tmp_path):
         column: pl.String() if column in ("housing", "consciousness") else pl.Float64() for column in card.columns
     }
     reasons = 3 if card.reasons else 0
-    rows = proof_rows(plan_card(card, schema), reasons)
+    rows = proof_rows([plan_card(card, schema)], reasons)
     expected = {name.removeprefix("expected_"): rows[name].to_list() for name in rows.columns if "expected_" in name}
     found = pypmml(fs.export(card, "pmml", tmp_path / "card.pmml"), rows.select(card.columns))
     assert_same(found, expected)
@@ -124,3 +127,10 @@ def test_it_is_a_scorecard_that_states_its_assumptions():
 def test_what_pmml_cannot_say_is_refused_by_name(text, type, message):
     with pytest.raises(fs.UsageError, match=message):
         fs.to_pmml(card_from(text), {"x": type})
+
+
+def test_a_card_that_reads_another(pypmml, tmp_path):
+    (policy := tmp_path / "policy.yaml").write_text(POLICY.replace("years_between(born, as_of)", "income / 1000"))
+    card = fs.load(policy)
+    expected = fs.score(card, APPLICANTS, keep=[]).to_dict(as_series=False)
+    assert_same(pypmml(fs.to_pmml(card, APPLICANTS.schema), APPLICANTS.select(card.columns)), expected)

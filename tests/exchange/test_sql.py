@@ -2,6 +2,7 @@
 
 import os
 import random
+from datetime import UTC, date, datetime
 
 import polars as pl
 import pytest
@@ -10,6 +11,7 @@ import fastscore as fs
 from fastscore.exchange.proof_rows import proof_rows
 from fastscore.plan import plan_card
 from tests.cases import CASES, card_from, frame_of
+from tests.exchange.decisions import APPLICANTS, DECISIONS, POLICY
 from tests.exchange.engines import DIALECTS, close_to
 from tests.random_cards import random_card, random_frame
 
@@ -109,7 +111,7 @@ def test_hard_numbers(engine, dialect):
         "\u0661",
     ]
     jobs = [
-        (many_cuts, proof_rows(plan_card(many_cuts, {"x": pl.Float64()})).select("x"), 0),
+        (many_cuts, proof_rows([plan_card(many_cuts, {"x": pl.Float64()})]).select("x"), 0),
         (card_from("items: {x: {}}"), pl.DataFrame({"x": spellings}), 0),
         (card_from("items: {x: {cuts: [9007199254740993]}}"), pl.DataFrame({"x": [2**53, 2**53 + 1]}), 0),
         (card_from("items: {x: {}}\ntotal: {round: 6}"), pl.DataFrame({"x": [1e15, -2.5e-6]}), 0),
@@ -137,3 +139,24 @@ def test_a_long_card(engine, dialect):
     assert_like_fastscore(
         engine, dialect, [(fs.Card.from_dict({"version": 1, "name": "wide", "items": items}), frame, 0)]
     )
+
+
+def test_a_policy_gives_its_decisions_and_its_test_rows(engine, dialect, tmp_path):
+    (policy := tmp_path / "policy.yaml").write_text(POLICY)
+    options = {"dialect": dialect, "constants": {"as_of": "2027-02-28"}, "schema": APPLICANTS.schema, "keep": []}
+    queries = [
+        fs.export(policy, "sql", table=f"table_{n}", test_rows=tmp_path / "rows.parquet", **options) for n in (0, 1)
+    ]
+    proof = pl.read_parquet(tmp_path / "rows.parquet")
+    given, tested = engine(list(zip(queries, [APPLICANTS, proof.select(APPLICANTS.columns)], strict=True)))
+    assert [row["decision_band"] for row in given] == DECISIONS
+    assert [row["decision_score"] for row in tested] == proof["expected_decision_score"].to_list()
+    assert {date(2000, 2, 28), date(2000, 2, 29)} <= set(proof["born"])
+
+
+def test_an_instant_keeps_its_zone(engine, dialect):
+    instants = pl.Series("t", [datetime(2026, 12, 31, hour, 30, tzinfo=UTC) for hour in (22, 23)])
+    frame = instants.dt.convert_time_zone("UTC" if dialect == "sqlite" else "Europe/Paris").to_frame()
+    card = card_from("items: {a: {value: year(t)}, b: {when: t > timestamp '2026-12-31 23:00'}}")
+    found = run(engine, dialect, [(card, frame, 0)])[0]
+    assert found["score"] == fs.score(card, frame)["score"].to_list()

@@ -114,7 +114,7 @@ def test_a_column_that_tells_only_by_being_missing():
     gap = rng.random(2000) < 0.3
     frame = pl.DataFrame({"x": np.where(gap, np.nan, rng.integers(2, size=2000)), "y": outcome(rng, 2.0 * gap - 2)})
     scored = fs.score(fit(frame), frame, reasons=1)
-    assert scored.filter(gap)["reason_1"].unique().to_list() == ["x"]
+    assert scored.filter(gap)["reason_1"].unique().to_list() == ["x is missing"]
 
 
 def test_reasons_from_the_mean():

@@ -40,6 +40,7 @@ class Batch:
         arrow, *more = na.c_array_stream(frame)
         if more:
             (arrow,) = na.c_array_stream(frame.rechunk())
+        self._arrow = arrow  # the views do not keep alive what Polars copied for the export
         self._views, self._given = list(arrow.view().children), given
 
     @cached_property

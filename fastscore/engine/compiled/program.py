@@ -10,6 +10,7 @@ import polars as pl
 from fastscore.engine.compiled.arrays import Array, Batch, frame_of, working_type
 from fastscore.engine.compiled.selection import Selection
 from fastscore.engine.compiled.translate import Translator
+from fastscore.engine.origin import Origin
 from fastscore.engine.polars.program import HIDDEN, Program, Watch
 from fastscore.engine.polars.translate import column, unsigned_zero
 from fastscore.plan.build import cast
@@ -20,10 +21,10 @@ class CompiledProgram:
     """Takes and gives what a `Program` does."""
 
     def __init__(
-        self, outputs: Mapping[str, Node], flags: Mapping[str, Node], hash_from: float, selection: Selection
+        self, outputs: Mapping[str, Node], flags: Mapping[str, Node], origin: Origin, selection: Selection
     ) -> None:
         given, made, passed = (_named(kind, getattr(selection, kind)) for kind in ("given", "made", "passed"))
-        self._before = Program(given | passed, hash_from=hash_from)
+        self._before = Program(given | passed, origin=origin)
         values = {name: selection.narrowest(node) for name, node in made.items()}
         self._made = pl.Schema({name: working_type(value.type) for name, value in values.items()})
         columns: dict[Node, Node] = {node: Column(node.type, name) for name, node in passed.items()}

@@ -19,6 +19,7 @@ from fastscore.plan.nodes import (
     Column,
     Const,
     Fold,
+    In,
     Lookup,
     Node,
     Pick,
@@ -33,6 +34,7 @@ INTEGERS = (pl.Int8(), pl.Int16(), pl.Int32(), pl.Int64())
 NUMBERS = (*INTEGERS, pl.UInt8(), pl.UInt16(), pl.UInt32(), pl.Float32(), FLOAT)
 _RESULTS = (*INTEGERS, FLOAT)
 _MOST_CUTS = 60  # past that, Polars' binary search is faster
+_MOST_VALUES = 8
 _LARGEST_POINTS = 2**30
 
 Nodes = frozenset[Node]
@@ -96,6 +98,8 @@ class Selection:
                 return type in INTEGERS and of.type in INTEGERS and _are_small(results)
             case Lookup(_, Column(pl.String()), table):
                 return len(table) >= max(self._hash_from, 2)
+            case In(_, of, values):
+                return of.type in INTEGERS and len(values) <= _MOST_VALUES
             case Unary(_, "is null" | "is nan" | "is infinite" | "not", of):
                 return of.type in NUMBERS or of.type == BOOLEAN
             case Binary(_, "=" | "!=" | "<" | "<=" | ">" | ">=", left, Const(_, value)):

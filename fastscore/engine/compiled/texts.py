@@ -12,8 +12,9 @@ import polars as pl
 from fastscore.engine.compiled import loops
 from fastscore.engine.compiled.arrays import Array, Batch
 from fastscore.engine.polars.lookups import looked_up
+from fastscore.engine.polars.texts import folded_lookup, loose_results
 from fastscore.jit import kernel, loop
-from fastscore.plan.nodes import Lookup
+from fastscore.plan.nodes import Lookup, Value
 
 _SHORT = 12  # bytes
 _FREE = np.uint64(2**64 - 1)  # the head of a slot that holds no key
@@ -21,41 +22,64 @@ _MIX, _HALF, _LOW = np.uint64(0x9E3779B97F4A7C15), np.uint64(32), np.uint64(2**3
 _NO_BUFFER = np.uint64(2**32)
 _LEAST_BITS = 12  # in a roomy table no two keys meet, and the processor guesses every branch
 _MOST_PASSES = 8  # one for each buffer that a batch's long texts lie in
+_NEW, _MOST_LEARNT = -1, 2000
 
 
 class TextTable:
-    """Each slot has a key's view and its result. A key lies in the first free slot from where its hash points."""
+    """Where texts may match loosely, each new one is judged once, and then kept among the keys."""
 
     def __init__(self, node: Lookup) -> None:
-        self._node = node
-        table = {key.encode(): result for key, result in node.table.items() if isinstance(key, str)}
-        starts = np.cumsum([0, *map(len, table)]).tolist()
-        views = np.frombuffer(b"".join(map(_view, table, starts)), np.uint64)
-        bits = max(_LEAST_BITS, (4 * len(table)).bit_length())
-        heads, tails = np.full((2, 2**bits + len(table)), _FREE)
-        results = np.full(len(heads), node.default, np.int32)
-        self._slots = 64 - bits, heads, tails, results
-        self._keys = np.frombuffer(b"".join(table), np.uint8)
-        self._has_long = any(len(key) > _SHORT for key in table)
-        _place(views, self._keys, np.array(list(table.values()), np.int32), *self._slots)
+        self._node, self._loose = node, loose_results(node)[0]
+        self._slots = _Slots({key: result for key, result in node.table.items() if isinstance(key, str)}, self._unknown)
+
+    @property
+    def _unknown(self) -> Value:
+        return _NEW if self._loose else self._node.default
 
     def __call__(self, batch: Batch) -> Array:
-        node, out = self._node, np.empty(batch.height, np.int32)
-        views, buffers = batch.texts(node.of)
-        _find_short(views, *self._slots, out)
-        if self._has_long and not self._found_long(views, buffers, out):
-            by_polars = looked_up(pl.first(), node.of.type, node.table, node.default, pl.Int32(), np.inf)
-            return batch.column(node.of).to_frame().select(by_polars).to_series().to_numpy(writable=True)
+        node, slots, out = self._node, self._slots, np.empty(batch.height, np.int32)
+        if not slots.find(*batch.texts(node.of), out):
+            by_polars = looked_up(pl.first(), node.of.type, {**slots.table}, self._unknown, pl.Int32(), np.inf)
+            out = batch.column(node.of).to_frame().select(by_polars).to_series().to_numpy(writable=True)
         if (nulls := batch.nulls(node.of)) is not None:
             loops.fill_where(nulls, node.table.get(None, node.default), out)
+        if self._loose and out.min() == _NEW:
+            rows = np.flatnonzero(out == _NEW)
+            out[rows] = self._judged(batch.column(node.of).gather(rows), slots)
         return out
 
-    def _found_long(self, views: Array, buffers: list[Any], out: Array) -> bool:
+    def _judged(self, texts: pl.Series, slots: "_Slots") -> Array:
+        default, distinct = self._node.default, texts.unique()
+        judge = folded_lookup(pl.first(), self._loose, default, pl.Int32())
+        if len(slots.table) + len(distinct) > len(self._node.table) + _MOST_LEARNT:
+            return texts.to_frame().select(judge).to_series().to_numpy()
+        results = distinct.to_frame().select(judge).to_series()
+        self._slots = _Slots(slots.table | dict(zip(distinct, results, strict=True)), _NEW)
+        return texts.replace_strict(distinct, results).to_numpy()
+
+
+class _Slots:
+    """Each slot has a key's view and its result. A key lies in the first free slot from where its hash points."""
+
+    def __init__(self, table: dict[Any, Value], default: Value) -> None:
+        self.table, keys = table, [key.encode() for key in table]
+        starts = np.cumsum([0, *map(len, keys)]).tolist()
+        views = np.frombuffer(b"".join(map(_view, keys, starts)), np.uint64)
+        bits = max(_LEAST_BITS, (4 * len(keys)).bit_length())
+        heads, tails = np.full((2, 2**bits + len(keys)), _FREE)
+        self._slots = 64 - bits, heads, tails, np.full(len(heads), default, np.int32)
+        self._keys = np.frombuffer(b"".join(keys), np.uint8)
+        self._has_long = any(len(key) > _SHORT for key in keys)
+        _place(views, self._keys, np.array(list(table.values()), np.int32), *self._slots)
+
+    def find(self, views: Array, buffers: list[Any], out: Array) -> bool:
+        """False if long texts lie in too many buffers."""
+        _find_short(views, *self._slots, out)
         number = passes = 0
-        while number < len(buffers) and passes < _MOST_PASSES:
+        while self._has_long and number < len(buffers) and passes < _MOST_PASSES:
             data, passes = np.frombuffer(buffers[number], np.uint8), passes + 1
             number = _find_long(views, data, number, self._keys, *self._slots, out)
-        return number >= len(buffers)
+        return not self._has_long or number >= len(buffers)
 
 
 def _view(text: bytes, start: int) -> bytes:

@@ -19,6 +19,7 @@ from fastscore.plan.nodes import (
     Cast,
     Const,
     Fold,
+    In,
     Lookup,
     Node,
     Pick,
@@ -65,6 +66,11 @@ class Translator:
             case Binary(_, op, left, Const(_, bound)):
                 values, ends = self.of(left), self._extremes(left)
                 return lambda batch: checks.compared(values(batch), ends(batch), op, bound)
+            case In(_, of, keys):
+                values, ends = self.of(of), self._extremes(of)
+                return lambda batch: checks.any_of(
+                    checks.compared(values(batch), ends(batch), "=", key) for key in keys
+                )
             case Fold(_, "and" | "or" as join, terms):
                 tests, joined = list(map(self.of, terms)), checks.all_of if join == "and" else checks.any_of
                 return lambda batch: joined(test(batch) for test in tests)

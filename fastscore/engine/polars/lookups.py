@@ -53,11 +53,10 @@ def _by_groups(value: pl.Expr, stored: Type, table: Results, default: int, type:
     """Polars tests a category on its codes, at an eighth of the cost of spelling it out. Results are bin numbers."""
     groups: dict[int, list[Value]] = {}
     for key, result in table.items():
-        groups.setdefault(cast(int, result), []).append(key)
-    steps = [
-        (is_null(value, stored) if keys == [None] else among(value, stored, keys), result - default)
-        for result, keys in groups.items()
-    ]
+        if key is not None:
+            groups.setdefault(cast(int, result), []).append(key)
+    steps = [(is_null(value, stored), cast(int, table[None]) - default)] if None in table else []
+    steps += [(among(value, stored, keys), result - default) for result, keys in groups.items()]
     return sum_of_steps(steps, default, type)
 
 

@@ -1,12 +1,12 @@
 """Many nodes as one query, in which whatever they share is computed once."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
 
 import polars as pl
 
+from fastscore.engine.origin import Origin
 from fastscore.engine.polars.choices import gather
 from fastscore.engine.polars.translate import column, translate
 from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands, uses_of
@@ -32,11 +32,14 @@ class Program:
     """Stages of working columns, and an expression over them for each output."""
 
     def __init__(
-        self, outputs: Mapping[str, Node], flags: Mapping[str, Node] = {}, hash_from: float = math.inf
+        self, outputs: Mapping[str, Node], flags: Mapping[str, Node] = {}, origin: Origin = Origin.UNKNOWN
     ) -> None:
-        self._hash_from = hash_from
+        self._origin = origin
         self._flags, outputs = list(flags), {**outputs, **flags}
         self._uses = _count_uses(outputs.values())
+        self._texts: dict[Node, dict[str, None]] = {}  # all that each text is matched against
+        for node in (node for node in self._uses if isinstance(node, In | Lookup) and node.loose):
+            self._texts.setdefault(node.of, {}).update(dict.fromkeys(node.loose))
         self._done: dict[Node, tuple[pl.Expr, int]] = {}
         self._stages: list[list[pl.Expr]] = []
         self._outputs = {name: self._compile(node)[0].alias(name) for name, node in outputs.items()}
@@ -61,11 +64,20 @@ class Program:
     def _compile(self, node: Node) -> tuple[pl.Expr, int]:
         """The node's expression, and how many stages must come before it."""
         if node not in self._done:
-            depth = 0
-            for operand in operands(node):
-                depth = max(depth, self._compile(operand)[1])
-            expr = translate(node, lambda operand: self._done[operand][0], self._hash_from)
-            if self._uses[node] > 1 and not isinstance(node, Column | Const):
+            depths = [0]
+
+            def of(operand: Node) -> pl.Expr:
+                expr, depth = self._compile(operand)
+                depths.append(depth)
+                return expr
+
+            for operand in operands(node):  # here, and not from within `translate`, which would double the stack
+                self._compile(operand)
+            known = self._texts.get(node.of, ()) if isinstance(node, In | Lookup) else ()
+            expr = translate(node, of, self._origin, known)
+            depth = max(depths)
+            # A node without uses was made by a translation, to mention it twice.
+            if self._uses[node] != 1 and not isinstance(node, Column | Const):
                 name = f"{HIDDEN}{len(self._done)}"
                 if depth == len(self._stages):
                     self._stages.append([])

@@ -3,14 +3,17 @@
 import math
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import reduce
 from typing import Any, assert_never
 
 import polars as pl
 
 from fastscore.card.functions import translation
+from fastscore.engine.origin import Origin
 from fastscore.engine.polars.choices import LONGEST_CHAIN, balanced, chain, gather, pick, stairs
 from fastscore.engine.polars.lookups import among, is_category, is_null, looked_up
+from fastscore.engine.polars.texts import like, loosely
 from fastscore.plan.build import calculate, real
 from fastscore.plan.nodes import (
     FLOAT,
@@ -31,7 +34,23 @@ from fastscore.plan.nodes import (
 
 Translate = Callable[[Node], pl.Expr]
 
-_FUNCTIONS: dict[str, Callable[..., pl.Expr]] = {"abs": pl.Expr.abs, "floor": pl.Expr.floor, "exp": pl.Expr.exp}
+_FUNCTIONS: dict[str, Callable[..., pl.Expr]] = {
+    "abs": pl.Expr.abs,
+    "floor": pl.Expr.floor,
+    "exp": pl.Expr.exp,
+    "sqrt": pl.Expr.sqrt,
+    "ln": pl.Expr.log,
+    "length": lambda text: text.str.len_chars().cast(FLOAT),
+    "substr": lambda text, start, length=None: text.str.slice(start - 1, length),
+    "like": like,
+    "local": lambda instant, zone: instant.dt.convert_time_zone(zone).dt.replace_time_zone(None),
+    "date": lambda moment: moment.dt.date(),
+    "time": lambda moment: (moment.dt.time().cast(pl.Int64) // 1000).cast(FLOAT),
+    "days": lambda day: day.cast(pl.Int32).cast(FLOAT),
+    "year": lambda day: day.dt.year().cast(FLOAT),
+    "month": lambda day: day.dt.month().cast(FLOAT),
+    "day": lambda day: day.dt.day().cast(FLOAT),
+}
 _UNARY: dict[str, Callable[[pl.Expr], pl.Expr]] = {
     "not": pl.Expr.not_,
     "is nan": lambda value: value > math.inf,  # Polars orders NaN above everything
@@ -69,11 +88,12 @@ def unsigned_zero(output: Node) -> Node:
     return calculate(output, "+", real(0)) if output.type == FLOAT else output
 
 
-def translate(node: Node, of: Translate, hash_from: float = math.inf) -> pl.Expr:
-    """One node; `of` gives its operands. A look-up of `hash_from` texts or more holds for this process alone."""
+def translate(node: Node, of: Translate, origin: Origin = Origin.UNKNOWN, known: Collection[str] = ()) -> pl.Expr:
+    """One node; `of` gives its operands, and `known` the texts that are likely in the first."""
     match node:
-        case Column(type, name):
-            return column(name).ext.storage() if isinstance(type, pl.BaseExtension) else column(name)
+        case Column(type, name, fields):
+            held = reduce(lambda struct, field: struct.struct.field(field), fields, column(name))
+            return held.ext.storage() if isinstance(type, pl.BaseExtension) else held
         case Const(type, value):
             return pl.lit(value, type)
         case Cast(type, value):
@@ -84,10 +104,12 @@ def translate(node: Node, of: Translate, hash_from: float = math.inf) -> pl.Expr
             return _UNARY[op](of(value))
         case Binary():
             return _binary(node, of)
-        case Apply(_, function, terms):
-            return translation(_FUNCTIONS, function, "Polars")(*map(of, terms))
+        case Apply(_, function, terms, settings):
+            return translation(_FUNCTIONS, function, "Polars")(*map(of, terms), *settings)
         case Fold():
             return _fold(node, of)
+        case In(loose=(_, *_)) | Lookup(loose=(_, *_)):
+            return loosely(node, _as_stored(node.of), of, origin, known)
         case In(_, value, keys):
             return among(of(stored := _as_stored(value)), stored.type, keys)
         case Case():
@@ -95,7 +117,7 @@ def translate(node: Node, of: Translate, hash_from: float = math.inf) -> pl.Expr
         case Steps():
             return _steps(node, of(node.of))
         case Lookup(type, value, table, default):
-            return looked_up(of(stored := _as_stored(value)), stored.type, table, default, type, hash_from)
+            return looked_up(of(stored := _as_stored(value)), stored.type, table, default, type, origin.hash_from)
         case Pick(type, position, results):
             return pick(results, type, of(position))
     assert_never(node)

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 import polars as pl
 
-from fastscore.card import Card, Cards, as_cards
+from fastscore.card import Card, Cards, as_cards, bound
 from fastscore.errors import UsageError
 from fastscore.evidence.comparison import bouncing
 from fastscore.evidence.comparison.cohort import FEWEST_ROWS, load_cohort
@@ -75,7 +75,7 @@ def compare(
         if wrong:
             raise UsageError(problem)
     splitter = Splitter(folds, repeats, holdout, validation is not None, time, start, seed)
-    cards = () if card is None else as_cards(card)
+    cards = bound(() if card is None else as_cards(card), {"constants": read.get("constants")})
     given = _named(cards, target)
     if event is None:
         event = next((each.fit.event for each in cards if each.fit and each.fit.target == target), None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fastscore.card import Card
-from fastscore.engine import column
+from fastscore.card.absence import roots_of
+from fastscore.engine import applicable, column
 from fastscore.errors import DataError, UsageError
 from fastscore.fitting.data.loading import opened
 from fastscore.fitting.data.outcome import Floats, is_text
 from fastscore.fitting.data.predictor import Predictor
-from fastscore.fitting.data.sample import EVERY_COLUMN, names_of, prepare, require_columns, special_codes
+from fastscore.fitting.data.sample import EVERY_COLUMN, Frame, names_of, prepare, require_columns, special_codes
 from fastscore.fitting.data.signs import read_signs
 from fastscore.fitting.data.weights import Weighting
 from fastscore.sources import Data, ReadOptions
@@ -74,6 +76,11 @@ def load_cohort(
     frequency = options.get("frequency")
     options = {key: value for key, value in options.items() if key != "frequency"}
     rng = np.random.default_rng(seed)
+
+    def drawn(frame: Frame) -> tuple[pl.DataFrame, dict[str, int]]:
+        rows = reduce(lambda rows, card: applicable(card, rows), cards, frame.lazy())
+        return _sampled(rows.select(map(column, needed)), target, frequency, most, rng)
+
     with opened(data, cards, (), read, named["--categorical"]) as (frame, _):
         present = frame.collect_schema().names()
         for flag, names in named.items():
@@ -85,10 +92,10 @@ def load_cohort(
                 f"there are {len(offered):,} predictors and compare takes {MOST_PREDICTORS}; choose some with --columns"
             )
         needed = [*offered, *(name for flag in named if flag != "--exclude" for name in named[flag])]
-        needed = list(dict.fromkeys([*needed, *(name for card in cards for name in card.columns)]))
+        needed = list(dict.fromkeys([*needed, *(name for card in cards for name in _stored_columns(card, present))]))
         require_columns(present, "--card", needed)
         most = max_rows or min(MOST_ROWS, MOST_CELLS // max(len(offered), 1))
-        own, counts = _sampled(frame.lazy().select(map(column, needed)), target, frequency, most, rng)
+        own, counts = drawn(frame)
 
     # Columns are screened once, without the outcome: a few rows cannot show which of them is an identifier.
     unwanted = [name for name in needed if name not in offered]
@@ -103,7 +110,7 @@ def load_cohort(
     if validation is not None:
         with opened(validation, cards, needed, read) as (frame, _):
             require_columns(frame.collect_schema().names(), "--validation lacks a column: the data", needed)
-            later, more = _sampled(frame.lazy().select(map(column, needed)), target, frequency, most, rng)
+            later, more = drawn(frame)
         whole, counts = _joined(own, later), {key: counts[key] + more[key] for key in counts}
     choices |= {"columns": usable, "ordered": screening.orders}
     orders = {name: order for name, order in screening.orders.items() if name in usable}
@@ -127,6 +134,11 @@ def load_cohort(
         screening.left_out,
         counts | {"zero_weight": whole.height - sample.rows, "used": sample.rows},
     )
+
+
+def _stored_columns(card: Card, present: Sequence[str]) -> list[str]:
+    """With a struct in place of its fields."""
+    return [next((own for own in (name, *roots_of(name)) if own in present), name) for name in card.columns]
 
 
 def _sampled(

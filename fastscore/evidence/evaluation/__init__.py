@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from fastscore import sources
-from fastscore.card import CardLike, as_card
+from fastscore.card import CardLike, as_card, bound, source_of
 from fastscore.engine import Workload
 from fastscore.errors import DataError, UsageError, naming_file
 from fastscore.evidence.evaluation.notes import notes_on
@@ -41,7 +41,8 @@ def evaluate(
     rows and subgroups.
     """
     sources.check_options(evaluate, read, data)
-    card = as_card(card)
+    (card,) = bound([as_card(card)], read)
+    target, weights, frequency, by = (source_of(name, read) for name in (target, weights, frequency, by))
     if target is None and event is not None:
         raise UsageError("--event names a value of the outcome, so it needs --target.")
     if event is None and card.fit and card.fit.target == target:
@@ -58,7 +59,9 @@ def evaluate(
             with naming_file(path):
                 totals.add(lazy, work)
     if not totals.rows:
-        raise DataError("The data has no rows, so there is nothing to evaluate.")
+        raise DataError(
+            f"The data has no rows{' that the card applies to' * bool(card.applies)}, so there is nothing to evaluate."
+        )
     if weights and not totals.scores.table["weight"].sum() and totals.scores.table.height:
         raise DataError(f"Column {weights!r} is 0 in every scored row. Give --weights a column with positive weights.")
     if outcome:

@@ -13,6 +13,8 @@ _FLOAT_BITS = 52
 
 def notes_on(result: Evaluation, totals: Totals) -> Iterator[str]:
     counts, metrics, card = result.counts, result.metrics, totals.card
+    if card.applies:
+        yield f"The card applies where {card.applies}. No other row is counted."
     if counts["unscored"]:
         yield (
             f"No score for {counts['unscored']:,} of {counts['rows']:,} rows ({counts['missing']:,} missing, "

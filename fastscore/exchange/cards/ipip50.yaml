@@ -7,7 +7,10 @@ version: 1
 name: extraversion
 description: IPIP Big Five markers, extraversion (10 to 50).
 inputs:
-  - {columns: [q1, q6, q11, q16, q21, q26, q31, q36, q41, q46], min: 1, max: 5, values: [1, 2, 3, 4, 5]}
+  - columns: [q1, q6, q11, q16, q21, q26, q31, q36, q41, q46]
+    values: [1, 2, 3, 4, 5]
+    labels: {Very inaccurate: 1, Moderately inaccurate: 2, Neither accurate nor inaccurate: 3,
+             Neither inaccurate nor accurate: 3, Moderately accurate: 4, Very accurate: 5}
 items:
   q1: {}
   q6: {reverse: true}
@@ -24,7 +27,10 @@ version: 1
 name: agreeableness
 description: IPIP Big Five markers, agreeableness (10 to 50).
 inputs:
-  - {columns: [q2, q7, q12, q17, q22, q27, q32, q37, q42, q47], min: 1, max: 5, values: [1, 2, 3, 4, 5]}
+  - columns: [q2, q7, q12, q17, q22, q27, q32, q37, q42, q47]
+    values: [1, 2, 3, 4, 5]
+    labels: {Very inaccurate: 1, Moderately inaccurate: 2, Neither accurate nor inaccurate: 3,
+             Neither inaccurate nor accurate: 3, Moderately accurate: 4, Very accurate: 5}
 items:
   q2: {reverse: true}
   q7: {}
@@ -41,7 +47,10 @@ version: 1
 name: conscientiousness
 description: IPIP Big Five markers, conscientiousness (10 to 50).
 inputs:
-  - {columns: [q3, q8, q13, q18, q23, q28, q33, q38, q43, q48], min: 1, max: 5, values: [1, 2, 3, 4, 5]}
+  - columns: [q3, q8, q13, q18, q23, q28, q33, q38, q43, q48]
+    values: [1, 2, 3, 4, 5]
+    labels: {Very inaccurate: 1, Moderately inaccurate: 2, Neither accurate nor inaccurate: 3,
+             Neither inaccurate nor accurate: 3, Moderately accurate: 4, Very accurate: 5}
 items:
   q3: {}
   q8: {reverse: true}
@@ -58,7 +67,10 @@ version: 1
 name: emotional_stability
 description: IPIP Big Five markers, emotional stability (10 to 50).
 inputs:
-  - {columns: [q4, q9, q14, q19, q24, q29, q34, q39, q44, q49], min: 1, max: 5, values: [1, 2, 3, 4, 5]}
+  - columns: [q4, q9, q14, q19, q24, q29, q34, q39, q44, q49]
+    values: [1, 2, 3, 4, 5]
+    labels: {Very inaccurate: 1, Moderately inaccurate: 2, Neither accurate nor inaccurate: 3,
+             Neither inaccurate nor accurate: 3, Moderately accurate: 4, Very accurate: 5}
 items:
   q4: {reverse: true}
   q9: {}
@@ -75,7 +87,10 @@ version: 1
 name: intellect
 description: IPIP Big Five markers, intellect (10 to 50).
 inputs:
-  - {columns: [q5, q10, q15, q20, q25, q30, q35, q40, q45, q50], min: 1, max: 5, values: [1, 2, 3, 4, 5]}
+  - columns: [q5, q10, q15, q20, q25, q30, q35, q40, q45, q50]
+    values: [1, 2, 3, 4, 5]
+    labels: {Very inaccurate: 1, Moderately inaccurate: 2, Neither accurate nor inaccurate: 3,
+             Neither inaccurate nor accurate: 3, Moderately accurate: 4, Very accurate: 5}
 items:
   q5: {}
   q10: {reverse: true}

@@ -5,8 +5,10 @@
 version: 1
 name: phq9
 description: PHQ-9, the severity of depressive symptoms (0 to 27).
-inputs:                          # 0 is "not at all", 3 is "nearly every day"
-  - {columns: [phq1, phq2, phq3, phq4, phq5, phq6, phq7, phq8, phq9], min: 0, max: 3, values: [0, 1, 2, 3]}
+inputs:
+  - columns: [phq1, phq2, phq3, phq4, phq5, phq6, phq7, phq8, phq9]
+    values: [0, 1, 2, 3]
+    labels: {Not at all: 0, Several days: 1, More than half the days: 2, Nearly every day: 3}
 items:                           # all nine must be answered
   phq1: {description: Interest}
   phq2: {description: Mood}

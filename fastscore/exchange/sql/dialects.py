@@ -7,11 +7,13 @@ from decimal import Decimal
 
 from fastscore.card.numbers import NUMBER
 from fastscore.errors import UsageError
+from fastscore.plan.spelling import FINAL_SIGMA, SIGMA, SPACES, folded
 
 # dbt renders Jinja, and Spark substitutes ${...}, before anything reads the quotes.
 _TEMPLATE_SEAM = re.compile(r"(?<=\{)(?=[{%#])|(?<=\$)(?=\{)")
-_SPACES = (*range(9, 14), 32, 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029, 0x202F, 0x205F, 0x3000)
+_SPACES = tuple(map(ord, SPACES))
 _NUMBER = NUMBER.pattern
+_STRFTIME = {"year": "Y", "month": "m", "day": "d"}
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,21 @@ class Dialect:
         pieces = [self._quoted(piece) for piece in _TEMPLATE_SEAM.split(text)]
         return pieces[0] if len(pieces) == 1 else f"({' || '.join(pieces)})"
 
+    def like(self, text: str, pattern: str) -> str:
+        if self.name == "sqlite":  # whose LIKE ignores letter case
+            wildcards = {"%": "*", "_": "?", "*": "[*]", "?": "[?]", "[": "[[]"}
+            return f"({text} GLOB {self.text(pattern.translate(str.maketrans(wildcards)))})"
+        return f"({text} LIKE {self.text(pattern.replace('!', '!!'))} ESCAPE '!')"
+
+    def folded_text(self, text: str, letters: str) -> str:
+        """As `spelling.folded`, for text that may hold these letters beyond ASCII."""
+        text = self.trim.format(text)
+        forms = {form for letter in letters for form in (letter, letter.upper(), letter.title()) if len(form) == 1}
+        for form in sorted(forms | ({FINAL_SIGMA} if SIGMA in folded(letters) else set())):
+            if folded(form) not in (form, ""):
+                text = f"REPLACE({text}, {self.text(form)}, {self.text(folded(form))})"
+        return f"LOWER({text})"
+
     def _quoted(self, text: str) -> str:
         if self.name == "spark":
             return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
@@ -78,9 +95,10 @@ _DIALECTS = (
         double="DOUBLE",
         varchar="VARCHAR",
         infinity="'inf'::DOUBLE",
-        is_nan="ISNAN({0})",
+        is_nan="(NOT ISFINITE({0}) AND NOT ISINF({0}))",  # over Parquet, ISNAN trusts statistics that leave NaN out
         trim=r"REGEXP_REPLACE({0}, '^[\s\v\x85\pZ]+|[\s\v\x85\pZ]+$', '', 'g')",
         parse=f"CASE WHEN REGEXP_FULL_MATCH({{0}}, '{_NUMBER}') THEN TRY_CAST({{0}} AS DOUBLE) END",
+        functions={"field": "{0}.{1}"},
     ),
     Dialect(
         "postgres",
@@ -92,7 +110,10 @@ _DIALECTS = (
         trim="BTRIM({0}, E'" + "".join(f"\\u{code:04x}" for code in _SPACES) + "')",
         parse=f"CASE WHEN {{0}} ~ '^{_NUMBER}$' THEN CAST({{0}} AS DOUBLE PRECISION) END",
         # PostgreSQL stops with an error where others give infinity or zero.
-        functions={"exp": "CASE WHEN {0} > 709.78 THEN 'Infinity'::float8 WHEN {0} < -745 THEN 0 ELSE EXP({0}) END"},
+        functions={
+            "exp": "CASE WHEN {0} > 709.78 THEN 'Infinity'::float8 WHEN {0} < -745 THEN 0 ELSE EXP({0}) END",
+            "field": "({0}).{1}",
+        },
         bytewise=' COLLATE "C"',
         longest_name=63,
     ),
@@ -105,6 +126,12 @@ _DIALECTS = (
         is_nan="({0} <> {0})",
         trim=f"TRIM({{0}}, CHAR({', '.join(map(str, _SPACES))}))",
         parse="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",  # only a whole numeral compares equal
+        functions={
+            "days": "(JULIANDAY({0}) - 2440587.5)",
+            **{part: f"CAST(STRFTIME('%{code}', {{0}}) AS REAL)" for part, code in _STRFTIME.items()},
+            "date": "DATE({0})",
+            "time": "((UNIXEPOCH({0}) - UNIXEPOCH(DATE({0}))) * 1e6 + ROUND(CAST(SUBSTR({0}, 20, 7) AS REAL) * 1e6))",
+        },
         greatest="MAX",
         least="MIN",
         loosely_typed=True,
@@ -118,7 +145,13 @@ _DIALECTS = (
         is_nan="ISNAN({0})",
         trim=r"REGEXP_REPLACE({0}, '(?U)^\\s+|\\s+$', '')",
         parse=f"CASE WHEN {{0}} RLIKE '^{_NUMBER}$' THEN TRY_CAST({{0}} AS DOUBLE) END",
-        functions={"floor": "({0} - PMOD({0}, 1D))"},  # its FLOOR overflows a BIGINT; plans floor no negative number
+        functions={
+            "floor": "IF(ABS({0}) < 4e15, CAST(FLOOR({0}) AS DOUBLE), {0})",  # its FLOOR overflows a BIGINT
+            "days": "CAST(UNIX_DATE({0}) AS DOUBLE)",
+            "time": "(HOUR({0}) * 3600e6 + MINUTE({0}) * 60e6 + CAST(EXTRACT(SECOND FROM {0}) * 1000000 AS DOUBLE))",
+            "local": "CONVERT_TIMEZONE(CURRENT_TIMEZONE(), {1}, CAST({0} AS TIMESTAMP_NTZ))",
+            "field": "{0}.{1}",
+        },
     ),
 )
 DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
+from fastscore.engine.scorer import Extras, outputs_of
 from fastscore.errors import UsageError
 from fastscore.exchange.branches import bare_column
 from fastscore.exchange.sql.dialects import Dialect
 from fastscore.exchange.sql.translate import BREAK, Binding, Sql, indented, translate
 from fastscore.plan import Plan
-from fastscore.plan.nodes import INTEGER, Case, Column, Const, Node, Unary, uses_of
+from fastscore.plan.nodes import INTEGER, Apply, Case, Column, Const, Node, Unary, uses_of
+from fastscore.plan.values import located
 
 LONGEST = 10_000_000  # characters
 WORTH_A_NAME = 400  # a repeated expression of more characters is computed once
@@ -31,12 +33,19 @@ def expression(node: Node, dialect: Dialect) -> str:
     return of(node).within(Binding.ATOM).replace(BREAK, "\n")
 
 
-def select(plan: Plan, dialect: Dialect, *, table: str, keep: Sequence[str], reasons: int) -> str:
-    outputs = plan.outputs(points=True, reasons=reasons)
-    inputs = list(dict.fromkeys([*keep, *plan.card.columns]))
+def select(plans: Sequence[Plan], dialect: Dialect, *, table: str, keep: Sequence[str], reasons: int) -> str:
+    outputs = outputs_of(plans, Extras(points=True, reasons=reasons))
+    read = (located(name, plan.columns.schema).name for plan in plans for name in plan.card.columns)
+    inputs = list(dict.fromkeys([*keep, *read]))
     require_distinct(inputs, dialect, "rename one")
     require_distinct([*keep, *outputs], dialect, "leave the column out with --keep, or rename the item")
-    steps = _Steps(dialect, inputs, outputs.values(), _names(plan))
+    lineage = dict.fromkeys(each for plan in plans for each in plan.lineage)
+    names = {
+        node: f"{plan.card.name}_{name}" if len(lineage) > 1 else name
+        for plan in lineage
+        for node, name in _names(plan).items()
+    }
+    steps = _Steps(dialect, inputs, outputs.values(), names)
     results = [dialect.identifier(name) for name in keep]
     for name, node in outputs.items():
         text, alias = steps.of(node).text, dialect.identifier(name)
@@ -104,8 +113,10 @@ class _Steps:
         match node:
             case Column() | Const():
                 return None
+            case Apply(function="folded", terms=(text,)):
+                return f"{bare_column(text) or 'text'}_folded"
             case Unary(op="trim" | "parse"):
-                return f"{bare_column(node)}_{'text' if node.op == 'trim' else 'number'}"
+                return f"{bare_column(node) or 'date'}_{'text' if node.op == 'trim' else 'number'}"
             case Case(otherwise=Column(name=column)) if bare_column(node) and self._uses[node] > 1:
                 return f"{column}_known"
         return self._names.get(node, "step" if self._uses[node] > 1 and len(sql.text) > WORTH_A_NAME else None)

@@ -8,7 +8,8 @@ from typing import NamedTuple, assert_never
 import polars as pl
 
 from fastscore.card.functions import translation
-from fastscore.exchange.branches import as_branches, looked_up
+from fastscore.errors import UsageError
+from fastscore.exchange.branches import as_branches, looked_up, unfolded
 from fastscore.exchange.sql.dialects import Dialect
 from fastscore.plan.nodes import (
     BOOLEAN,
@@ -32,7 +33,19 @@ from fastscore.plan.nodes import (
     Value,
 )
 
-_FUNCTIONS = {"abs": "ABS({0})", "floor": "FLOOR({0})", "exp": "EXP({0})"}
+_FUNCTIONS = {
+    **{name: f"{name.upper()}({{0}})" for name in ("abs", "floor", "exp", "sqrt", "ln")},
+    "length": "CAST(LENGTH({0}) AS {double})",
+    "substr": "SUBSTR({all})",
+    "local": "({0} AT TIME ZONE {1})",
+    "date": "CAST({0} AS DATE)",
+    "time": (
+        "CAST(EXTRACT(HOUR FROM {0}) * 3600e6 + EXTRACT(MINUTE FROM {0}) * 60e6"
+        " + EXTRACT(MICROSECONDS FROM {0}) AS {double})"
+    ),
+    "days": "CAST({0} - DATE '1970-01-01' AS {double})",
+    **{part: f"CAST(EXTRACT({part.upper()} FROM {{0}}) AS {{double}})" for part in ("year", "month", "day")},
+}
 WIDTH = 90
 MOST_ARGUMENTS = 100  # SQLite takes 127 in a call, and nests 1,000 deep
 
@@ -63,6 +76,11 @@ def indented(text: str) -> str:
 def translate(node: Node, of: Of, dialect: Dialect) -> Sql:
     """One node; `of` gives its operands."""
     match node:
+        case Column(_, name, (*fields, last)):
+            struct = of(Column(pl.Struct([]), name, tuple(fields))).text
+            if "field" not in dialect.functions:
+                raise UsageError(f"{dialect.name} has no structs, so it cannot read {name}.{last}; flatten the column")
+            return Sql(dialect.functions["field"].format(struct, dialect.identifier(last)))
         case Column(type, name) if dialect.loosely_typed and type.is_numeric() and not type.is_float():
             return Sql(f"NULLIF({dialect.identifier(name)}, '')")
         case Column(_, name):
@@ -81,23 +99,42 @@ def translate(node: Node, of: Of, dialect: Dialect) -> Sql:
             second = _bound(right.value, dialect) if isinstance(right, Const) else of(right).within(Binding.SUM)
             order = dialect.bytewise if left.type == TEXT and op not in ("=", "!=") else ""
             return Sql(f"{of(left).within(Binding.SUM)} {op.replace('!=', '<>')} {second}{order}", Binding.COMPARISON)
-        case Apply(_, function, terms):
-            template = translation(_FUNCTIONS | dialect.functions, function, f"SQL for {dialect.name}")
-            return Sql(template.format(*(of(term).within(Binding.SUM) for term in terms)))
+        case Apply():
+            return Sql(_applied(node, [of(term).within(Binding.SUM) for term in node.terms], dialect))
         case Fold(_, "coalesce", (first, *_)) if _never_null(first):
             return of(first)
         case Fold(_, op, terms):
             return _fold(op, [of(term) for term in terms], dialect)
+        case In(loose=(_, *_)):
+            return of(unfolded(node))
         case In(_, operand, values):
             listed = ", ".join(_bound(value, dialect) for value in values)
             test = f"IN ({listed})" if len(values) > 1 else f"= {listed}"
             return Sql(f"{of(operand).within(Binding.SUM)} {test}", Binding.COMPARISON)
         case Case():
             return _case(node, of, dialect)
+        case Pick(_, Binary() | Cast() as position, results):
+            choices = [f"WHEN {place} THEN {of(Const(node.type, value)).text}" for place, value in enumerate(results)]
+            return Sql(indented(BREAK.join([f"CASE {of(position).text}", *choices])) + f"{BREAK}END")
         case Steps() | Lookup() | Pick():
             return of(as_branches(node))
         case _:
             assert_never(node)
+
+
+def _applied(node: Apply, terms: list[str], dialect: Dialect) -> str:
+    match node.function, node.settings:
+        case "like", (str(pattern),):
+            return dialect.like(terms[0], pattern)
+        case "folded", (str(letters),):
+            return dialect.folded_text(terms[0], letters)
+        case "local", (zone,) if dialect.name == "sqlite":
+            if zone != "UTC":
+                raise UsageError(f"sqlite has no time zones, so it cannot read times in {zone}; store them in UTC")
+            return terms[0]
+    template = translation(_FUNCTIONS | dialect.functions, node.function, f"SQL for {dialect.name}")
+    terms = [*terms, *(_literal(setting, dialect) for setting in node.settings)]
+    return template.format(*terms, all=", ".join(terms), double=dialect.double)
 
 
 def _literal(value: Value, dialect: Dialect) -> str:

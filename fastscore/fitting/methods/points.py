@@ -167,6 +167,10 @@ def _item(binning: Binning, points: list[int], baseline: str) -> Entry:
     if prebins.special:
         item["special"] = {text: points[bin_of[code]] for text, code in prebins.special_codes.items()}
     item["missing_points"] = points[bin_of[prebins.missing]]
+    if binning.counts[bin_of[prebins.missing]]:
+        item["missing_reason"] = f"{prebins.name} is missing"
+    if prebins.special:
+        item["special_reasons"] = {text: f"{prebins.name} is {text}" for text in prebins.special}
     if baseline == "mean":
         item["baseline"] = round(float(np.average(points, weights=binning.rows)), 2) + 0.0
     elif binning.ordinary == 1 or prebins.other == 0:

@@ -8,13 +8,16 @@ import polars as pl
 
 from fastscore.card.needs import Need
 from fastscore.card.numbers import PLAIN, WHOLE
+from fastscore.sources.text.dates import DateReader
 from fastscore.sources.text.garbled import refuse_garbled_levels
 from fastscore.sources.text.numbers import EXACT, LEADING_ZERO, Numbers
 from fastscore.sources.text.spelling import TRUTHS, fold, present, tidy, unambiguous
 
 
 def reader_for(need: Need, sample: pl.Series, numbers: Numbers, missing: Collection[str]) -> "Reader":
-    if not need.number or not all(PLAIN.fullmatch(text) for text in need.texts):
+    if need.date:
+        return DateReader(sample, numbers, missing)
+    if need.spelt or not need.number or not all(PLAIN.fullmatch(text) for text in need.texts):
         return TextReader(need, numbers, missing)
     cells = [text for cell in sample.to_list() if cell and (text := cell.strip()) and text not in missing]
     if not all(map(WHOLE.fullmatch, cells)):
@@ -111,17 +114,18 @@ class TextReader:
 
     def _respell(self, cell: str, number: str | None) -> str | None:
         text = tidy(cell)
-        if (listed := self.by_form.get(text, self.by_fold.get(fold(text)))) is not None:
-            return listed
+        listed = self.by_fold.get(fold(text), self.by_form.get(text) if cell == cell.strip() else None)
+        if listed is not None:
+            return cell if self.need.verbatim else listed
         if text in self.missing:
             return None
         value = _shortest(number) if number else TRUTHS.get(fold(text))
-        if value is None:
-            return text
-        return self.by_value.get(value, value if self.as_number else text)
+        if value is None or self.need.spelt:
+            return cell
+        return self.by_value.get(value, value if self.as_number else cell)
 
 
-Reader = NumberReader | LongReader | TextReader
+Reader = DateReader | NumberReader | LongReader | TextReader
 
 
 def _shortest(number: str) -> str:

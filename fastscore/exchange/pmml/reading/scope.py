@@ -33,18 +33,27 @@ class Scope:
         derived = [*root.iterfind("TransformationDictionary/DerivedField"), *model.iterfind("*/DerivedField")]
         self._derived = {required(element, "name"): element for element in derived}
         self.divisions: list[str] = []  # conditions under which no derived field divides by zero
+        self._is_ours = root.find("Header/Application[@name='fastscore']") is not None
+        self.is_loose = False  # whether it matches text as a card does by default
 
     def field(self, name: str) -> Field:
         if name not in self._fields:
             if name not in self._derived:
                 raise CardError(f"field {name!r} is no active or derived field, or is derived from itself; declare it")
             element = self._derived.pop(name)
+            if source := self._folded_source(element):
+                self.is_loose, self._fields[name] = True, self.field(source)
+                return self._fields[name]
             term = self.formula(first_child(element), reached="true")
             data_type = element.get("dataType", term.data_type)
             if data_type != term.data_type and not (data_type == "double" and term.data_type in NUMERIC):
                 raise unsupported(f"the cast of derived field {name!r} from {term.data_type} to {data_type}")
             self._fields[name] = Field(name, data_type, term.text, derived=True)
         return self._fields[name]
+
+    def _folded_source(self, derived: Element) -> str | None:
+        source = derived.find("Apply/Apply[@function='lowercase']/Apply[@function='replace']/FieldRef")
+        return source.get("field") if source is not None and self._is_ours else None
 
     def prepared(self, names: Iterable[str]) -> dict[str, str]:
         return {name: self.field(name).prepared for name in names}

@@ -101,7 +101,9 @@ def _rules(root: Element, model: Element, skip: Collection[str]) -> dict[str, An
         items[_unused("divisor_valid", items)] = _check(text)
 
     rules = {"inputs": inputs, "items": items, "intercept": number(model.get("initialScore", "0"))}
-    return rules | ({"reasons": _direction(model)} if reasons else {})
+    return (
+        rules | {"match": "loose" if scope.is_loose else "exact"} | ({"reasons": _direction(model)} if reasons else {})
+    )
 
 
 def _refuse_computed_outputs(model: Element, skip: Collection[str]) -> None:

@@ -13,10 +13,13 @@ from fastscore.exchange.pmml.predicates import definite
 from fastscore.exchange.pmml.writing.markup import element, predicate_element
 from fastscore.exchange.pmml.writing.translate import Translator
 from fastscore.plan import ItemPlan, Plan, plan_card
+from fastscore.plan.build import FALSE, any_of, case, equals
 from fastscore.plan.constants import exact
 from fastscore.plan.nodes import FLOAT, TEXT, Const, Node, Type
 from fastscore.plan.reasons import baseline_of
 from fastscore.plan.total import common_scale
+from fastscore.plan.values import located
+from fastscore.plan.verdicts import band_fault
 from fastscore.version import __version__
 
 
@@ -26,7 +29,11 @@ def scorecard(plan: Plan, *, reasons: int, notes: list[str]) -> str:
         raise UsageError(f"a PMML Scorecard only sums, so it cannot express total.method {card.total.method}; use SQL")
     translator = Translator(card.columns)
     target = translator.new_name("total")
-    characteristics = [_characteristic(card, item, translator) for item in plan.items]
+    # The score is void wherever one characteristic is, so the first also answers for the card's other checks.
+    void = any_of(plan.reach.aside, band_fault(card, plan.columns))
+    characteristics = [
+        _characteristic(card, item, translator, FALSE if place else void) for place, item in enumerate(plan.items)
+    ]
     derived = [
         element("DerivedField", formula, name=name, **_typed(type)) for name, type, formula in translator.derived
     ]
@@ -51,7 +58,7 @@ def scorecard(plan: Plan, *, reasons: int, notes: list[str]) -> str:
     for annotation, note in zip(annotations, notes, strict=True):
         annotation.text = note
     application = element("Application", name="fastscore", version=__version__)
-    fields = [_data_field(name, plan.columns.type_of(name)) for name in card.columns]
+    fields = [_data_field(name, located(name, plan.columns.schema).type) for name in card.columns]
     root = element(
         "PMML",
         element("Header", application, *annotations, description=card.description),
@@ -80,9 +87,9 @@ def _data_field(name: str, type: Type) -> Element:
     return element("DataField", name=name, **_typed(data_type))
 
 
-def _characteristic(card: Card, item: ItemPlan, translator: Translator) -> Element:
+def _characteristic(card: Card, item: ItemPlan, translator: Translator, void: Node) -> Element:
     try:
-        attributes = list(_attributes(item, translator, with_reasons=card.reasons is not None))
+        attributes = list(_attributes(item, translator, void, with_reasons=card.reasons is not None))
     except UsageError as error:
         raise UsageError(f"item {item.name!r}: {error}") from None
     baseline = float(baseline_of(card, item)) if card.reasons else None
@@ -90,9 +97,12 @@ def _characteristic(card: Card, item: ItemPlan, translator: Translator) -> Eleme
     return element("Characteristic", *attributes, name=item.name, reasonCode=reason, baselineScore=baseline)
 
 
-def _attributes(item: ItemPlan, translator: Translator, *, with_reasons: bool) -> Iterator[Element]:
+def _attributes(item: ItemPlan, translator: Translator, void: Node, *, with_reasons: bool) -> Iterator[Element]:
     """A bin without points has a missing partial score. Were no attribute to match, engines would raise an error."""
-    branches, last = flat(item.bin)
+    branches, last = flat(case([(void, Const(item.bin.type, item.bins.invalid_at))], item.bin))
+    if not isinstance(last, Const):  # the number of a table's cell
+        cells = [Const(last.type, at) for at, bin in enumerate(item.bins) if bin.kind == "ordinary"]
+        branches, last = [*branches, *((equals(last, cell.value), cell) for cell in cells[:-1])], cells[-1]
     for predicate, position in [*((translator.predicate(test), result) for test, result in branches), (True, last)]:
         assert isinstance(position, Const) and isinstance(position.value, int)
         if (predicate := definite(predicate)) is False:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from fastscore.card.functions import translation
 from fastscore.errors import UsageError
-from fastscore.exchange.branches import bare_column, flat, looked_up
+from fastscore.exchange.branches import bare_column, flat, looked_up, unfolded
 from fastscore.exchange.pmml.predicates import Predicate, Test, Value, joined, negated
 from fastscore.exchange.pmml.writing.markup import OPERATORS, apply, constant, element, holds, reference
 from fastscore.plan import nodes
@@ -31,7 +31,9 @@ from fastscore.plan.nodes import (
     Unary,
 )
 
-_FUNCTIONS = {"abs": "abs", "floor": "floor", "exp": "exp"}
+_FUNCTIONS = {"abs": "abs", "floor": "floor", "exp": "exp", "sqrt": "sqrt", "ln": "ln"}
+# trimBlanks would leave a no-break space, and pypmml cuts a constant off at a square bracket.
+_TRIMMED = r"(?s)^(?:\s|\x85|\p{Z})*(.*?)(?:\s|\x85|\p{Z})*$"
 
 
 class Translator:
@@ -67,6 +69,8 @@ class Translator:
         if node in self.fields:
             return reference(self.fields[node])
         match node:
+            case Column(_, name, (*_, field)):
+                raise UsageError(f"PMML has no structs, so it cannot read {name}.{field}; flatten the column")
             case Column(type, name):
                 return self._as_number(Test(name, "=", (True,))) if type == BOOLEAN else reference(name)
             case Const(type, None):
@@ -78,6 +82,11 @@ class Translator:
             case Unary(op="trim" | "parse"):
                 column = bare_column(node)
                 raise UsageError(f"PMML cannot read the text column {column!r} as numbers; add --types {column}=double")
+            case Apply(_, "folded", (text,)):
+                trimmed = apply("replace", reference(name := self.field(text)), constant(_TRIMMED), constant("$1"))
+                return apply("if", holds(Test(name, "is not null")), apply("lowercase", trimmed))
+            case Apply(_, "days" | "year" | "month" | "day" | "time"):
+                raise UsageError("PMML engines disagree on dates, so year, month and the _between functions need SQL")
             case Apply(_, function, terms):
                 return apply(translation(_FUNCTIONS, function, "PMML"), *map(self.formula, terms))
             case Binary(_, "+" | "-" | "*" | "/" | "%" as op, left, right):
@@ -130,6 +139,8 @@ class Translator:
                 return Test(self.field(left), op, (_value(value),))
             case Binary(_, _, _, Const()):
                 return self.predicate(Const(BOOLEAN, None))
+            case In(loose=(_, *_)):
+                return self.predicate(unfolded(node))
             case In(_, of, values):
                 return Test(self.field(of), "in", tuple(map(_value, values)))
             case Fold(_, op, terms):
