@@ -1,5 +1,8 @@
 """Checklists and points cards beside FasterRisk, optbinning and logistic regression. Accuracy prints with `-s`."""
 
+import time
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -81,16 +84,21 @@ def indicators(train, frame, *, deciles):
     return matrix.to_numpy()
 
 
-def fit_fasterrisk(matrix, y):
+def fit_fasterrisk(matrix, y, most=1):
     fasterrisk = pytest.importorskip("fasterrisk.fasterrisk")
-    search = fasterrisk.RiskScoreOptimizer(matrix, 2.0 * y - 1, k=10, lb=-1, ub=1)
+    search = fasterrisk.RiskScoreOptimizer(matrix, 2.0 * y - 1, k=10, lb=-most, ub=most)
     search.optimize()
     return search.get_models(0)[2]
 
 
-def fasterrisk_risk(train, test):
-    weights = fit_fasterrisk(indicators(train, train, deciles=True), train["y"].to_numpy())
+def fasterrisk_risk(train, test, most=1):
+    weights = fit_fasterrisk(indicators(train, train, deciles=True), train["y"].to_numpy(), most)
     return indicators(train, test, deciles=True) @ weights
+
+
+def ebm_risk(train, test):
+    model = pytest.importorskip("interpret.glassbox").ExplainableBoostingClassifier(outer_bags=4, interactions=3)
+    return model.fit(train.drop("y").to_pandas(), train["y"].to_numpy()).decision_function(test.drop("y").to_pandas())
 
 
 def logistic_risk(train, test):
@@ -102,7 +110,11 @@ def logistic_risk(train, test):
 MODELS = {
     "checklist": risk_by("checklist"),
     "fasterrisk": fasterrisk_risk,
+    "checklist_5": risk_by("checklist", max_points=5),
+    "fasterrisk_5": partial(fasterrisk_risk, most=5),
     "points": risk_by("points"),
+    "pairs": risk_by("points", pairs=3),
+    "ebm": ebm_risk,
     "optbinning": optbinning_risk,
     "logistic": logistic_risk,
 }
@@ -113,10 +125,11 @@ MODELS = {
 def test_accuracy(table, model, request):
     if scaled(100) < 100 and len(table) > 700:
         pytest.skip("a scaled-down run keeps to the small tables")
-    if model == "fasterrisk" and len(table) > 6000:
+    if model.startswith("fasterrisk") and len(table) > 6000:
         pytest.skip("FasterRisk is too slow for five folds of this table")
+    started = time.perf_counter()
     found = mean_auc(table, MODELS[model])
-    print(f"\n{request.node.callspec.id}: AUC {found:.4f}")
+    print(f"\n{request.node.callspec.id}: AUC {found:.4f}, {(time.perf_counter() - started) / 5:.2f} s a fold")
     assert found > 0.5
 
 
@@ -155,3 +168,20 @@ def test_speed_on_many_rows(benchmark, applicants, tool):
         card = benchmark.pedantic(fs.fit, (frame, "y", tool), rounds=3, warmup_rounds=1)
         risk = fs.score(card, frame)["prediction"]
     assert roc_auc_score(frame["y"], risk) > true_auc - (0.12 if tool == "checklist" else 0.05)
+
+
+@pytest.mark.parametrize("tool", ["fastscore", "optbinning"])
+def test_screen_speed(benchmark, tool):
+    rng, rows = np.random.default_rng(0), scaled(1_000_000)
+    frame = pl.DataFrame({f"x{at}": rng.normal(size=rows) for at in range(200)})
+    y = outcome(rng, frame["x0"].to_numpy() + 0.5 * frame["x1"].to_numpy() - 2)
+    if tool == "fastscore":
+        found = benchmark.pedantic(fs.screen, (frame.with_columns(y=y), "y"), rounds=2, warmup_rounds=1).predictors[
+            "column"
+        ]
+    else:
+        process = pytest.importorskip("optbinning").BinningProcess(frame.columns, n_jobs=pl.thread_pool_size())
+        found = (
+            benchmark.pedantic(process.fit, (frame.to_pandas(), y), rounds=1).summary().sort_values("iv")["name"][::-1]
+        )
+    assert list(found)[:2] == ["x0", "x1"]

@@ -7,15 +7,23 @@ from fastscore.errors import CardError, DataError, FastscoreError, GateError, Us
 from fastscore.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from fastscore.batch import Summary as Summary
     from fastscore.batch import run as run
     from fastscore.card import Card as Card
     from fastscore.card import load as load
     from fastscore.card import load_all as load_all
     from fastscore.engine import expr as expr
     from fastscore.engine import warm_up as warm_up
+    from fastscore.evidence.checking import Check as Check
     from fastscore.evidence.checking import check as check
+    from fastscore.evidence.comparison import Comparison as Comparison
     from fastscore.evidence.comparison import compare as compare
+    from fastscore.evidence.evaluation import Evaluation as Evaluation
+    from fastscore.evidence.evaluation import Scales as Scales
     from fastscore.evidence.evaluation import evaluate as evaluate
+    from fastscore.evidence.screening import Screening as Screening
+    from fastscore.evidence.screening import screen as screen
+    from fastscore.evidence.stability import Drift as Drift
     from fastscore.evidence.stability import drift as drift
     from fastscore.exchange import export as export
     from fastscore.exchange import from_optbinning as from_optbinning
@@ -45,6 +53,14 @@ _HOMES = {
     "evaluate": "evidence.evaluation",
     "compare": "evidence.comparison",
     "drift": "evidence.stability",
+    "screen": "evidence.screening",
+    "Screening": "evidence.screening",
+    "Evaluation": "evidence.evaluation",
+    "Scales": "evidence.evaluation",
+    "Summary": "batch",
+    "Drift": "evidence.stability",
+    "Comparison": "evidence.comparison",
+    "Check": "evidence.checking",
     "export": "exchange",
     "to_sql": "exchange",
     "to_pmml": "exchange",

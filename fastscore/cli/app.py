@@ -22,7 +22,7 @@ from fastscore.cli.output import print_json, print_message
 from fastscore.errors import FastscoreError
 from fastscore.version import __version__
 
-_ORDER = ("demo", "check", "show", "run", "fit", "evaluate", "compare", "drift", "export", "import")
+_ORDER = ("demo", "check", "show", "run", "screen", "fit", "evaluate", "compare", "drift", "export", "import")
 _STATUSES = {1: "failed", 2: "refused", 3: "stopped"}
 _SIGNALLED = 128
 _THREAD_VARIABLES = ("POLARS_MAX_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS")

@@ -26,6 +26,7 @@ def option(text: str, metavar: str | None = None) -> Any:
 
 Event = Annotated[str | None, option("The outcome that counts as yes. Default: 1 or true.", "VALUE")]
 Weights = Annotated[str | None, option("The column of sampling or survey weights. They are relative.", "COL")]
+By = Annotated[Texts, option("Also judge each combination of these columns' values.", "COL,...")]
 Frequency = Annotated[str | None, option("The column that says how many rows each row stands for.", "COL")]
 
 

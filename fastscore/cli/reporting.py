@@ -27,13 +27,17 @@ class Reporter:
             check_destination(self.html)
 
     def show(self, result: object, page: "Page") -> None:
-        from fastscore.report.html import write_html
         from fastscore.report.terminal import printed
 
         if self.json:
             print_json(result)
         else:
             print_result(*printed(page))
+        self.write(page)
+
+    def write(self, page: "Page") -> None:
+        from fastscore.report.html import write_html
+
         if self.html is not None:
             write_html(page, self.html)
             print_message(f"Wrote {self.html}")

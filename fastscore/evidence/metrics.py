@@ -55,7 +55,7 @@ class Ranking:
     @property
     def auc(self) -> float:
         """P(an event outscores a non-event) + P(tie) / 2, which is the Mann-Whitney U over its maximum."""
-        return float(np.average(_share_below(self.others), weights=self.events))
+        return float(np.average(share_below(self.others), weights=self.events))
 
     @property
     def ks(self) -> float:
@@ -75,8 +75,8 @@ class Ranking:
         """
         squared, area, variance = squared or self, self.auc, 0.0
         for weight, square, placement in (
-            (self.events, squared.events, _share_below(self.others)),
-            (self.others, squared.others, 1 - _share_below(self.events)),
+            (self.events, squared.events, share_below(self.others)),
+            (self.others, squared.others, 1 - share_below(self.events)),
         ):
             pairs = weight.sum() ** 2 - square.sum()
             if pairs <= 1e-9 * square.sum():
@@ -85,7 +85,7 @@ class Ranking:
         return float(np.sqrt(variance))
 
 
-def _share_below(weight: Floats) -> Floats:
+def share_below(weight: NDArray[Any]) -> Floats:
     """The share of the weight that lies below each score, counting a tie as half."""
     return np.asarray((np.cumsum(weight) - weight / 2) / weight.sum())
 

@@ -1,6 +1,6 @@
 """Drift: how far the score and each item have moved from a reference, with no labels needed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -10,6 +10,7 @@ import polars as pl
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card, bound, source_of
 from fastscore.card.absence import absence
+from fastscore.display import Shown
 from fastscore.engine import Workload
 from fastscore.errors import CardError, DataError, GateError, UsageError, listed, naming_file
 from fastscore.evidence.psi import chance_psi, psi_terms, verdict
@@ -19,14 +20,16 @@ from fastscore.fitting.counting.spread import place_in, spread_labels
 from fastscore.fitting.counting.streaming import BinSums, batches
 from fastscore.fitting.data.outcome import Floats
 from fastscore.fitting.data.weights import Weighting, times
+from fastscore.plan import bins_of
+from fastscore.signatures import spelt_out
 from fastscore.sources import Data, ReadOptions
 
 MOST_PARTITIONS = 5000
 _NAMED_BREACHES = 5
 
 
-@dataclass(frozen=True)
-class Drift:
+@dataclass(frozen=True, repr=False)
+class Drift(Shown):
     """The result of `drift`. In each table, `item` is null on the rows that describe the score."""
 
     card: str
@@ -37,14 +40,18 @@ class Drift:
     by: str | None
     max_psi: float | None
     counts: dict[str, int]
-    metrics: dict[str, float]
+    metrics: dict[str, float | None]
     """`psi` is the score's, and `max_item_psi` the largest of any item."""
     psi: pl.DataFrame
+    """`points_shift` is how far the mean score moved, and each item's part in that."""
     bins: pl.DataFrame
     partitions: pl.DataFrame
     """Like `psi`, for each value of `by`."""
     breaches: pl.DataFrame
     """Each PSI above `max_psi`, the furthest beyond chance first."""
+
+    def __repr__(self) -> str:
+        return self._brief(self.card, {"rows": self.counts["rows"], **self.metrics})
 
 
 class DriftError(GateError):
@@ -53,31 +60,43 @@ class DriftError(GateError):
     drift: Drift
 
 
+@spelt_out
 def drift(
     card: CardLike,
     data: Data,
     reference: Data | None = None,
     *,
-    by: str | None = None,
+    by: str | Sequence[str] | None = None,
     max_psi: float | None = None,
     weights: str | None = None,
     frequency: str | None = None,
     **read: Unpack[ReadOptions],
 ) -> Drift:
-    """The population stability index of the score and of each item, in one streaming pass over `data`.
+    """Measure how far the score and each item have moved, by the population stability index. It needs no outcome.
 
-    The reference is the card's training counts unless `reference` gives other data. With `by`, each value of that
-    column is also compared with the whole reference. A PSI above `max_psi`, overall or in any partition, raises
-    a GateError whose attribute `drift` holds the result. `weights` and `frequency` apply to whichever of the data
-    and the reference has their column.
+    Args:
+        card: A card or its file.
+        data: A frame, or files, which are streamed.
+        reference: The data to compare with. Default: the card's training counts.
+        by: One or more columns. Each combination of their values is also compared with the whole reference.
+        max_psi: A higher PSI, overall or in any partition, raises a GateError whose `drift` holds the result.
+        weights: The column of sampling or survey weights, in whichever of the data and the reference has it.
+        frequency: Likewise, the column that says how many rows each row stands for.
+
+    Returns:
+        A `Drift`, whose table `psi` also says how many points of the score's shift each item explains.
+
+    Example:
+        fs.drift("card.yaml", "lake/", reference="applicants.csv").psi
     """
     sources.check_options(drift, read, data, reference)
     (card,) = bound([as_card(card)], read)
-    weights, frequency, by = (source_of(name, read) for name in (weights, frequency, by))
+    weights, frequency = (source_of(name, read) for name in (weights, frequency))
+    columns = [source_of(name, read) for name in ([by] if isinstance(by, str) else by or ())]
     if max_psi is not None and not 0 <= max_psi < float("inf"):
         raise UsageError(f"--max-psi must be a number of 0 or more, such as 0.25, not {max_psi}.")
-    weighting, groups = Weighting(weights, frequency), Subgroups(by, MOST_PARTITIONS)
-    frames = sources.Scans(data, sources.Wanted([card], [] if by is None else [by], weighting.columns), read)
+    weighting, groups = Weighting(weights, frequency), Subgroups(columns, MOST_PARTITIONS)
+    frames = sources.Scans(data, sources.Wanted([card], columns, weighting.columns), read)
     own = _weighting_in(frames, weighting)
     counts, theirs = (_stored_counts(card), own) if reference is None else _counted(card, reference, weighting, read)
     for name in set(weighting.columns) - {*own.columns, *theirs.columns}:
@@ -85,10 +104,11 @@ def drift(
     size = counts.get("effective_rows", counts["rows"])
     layouts = [_Layout(variable, variable.entry(counts), size) for variable in variables_of(card)]
     with frames.reading():
-        found = _count(card, frames, layouts, groups, own)
+        found, means = _count(card, frames, layouts, groups, own)
 
     overall = [(layout, sums.sum(axis=1, keepdims=True)) for layout, sums in zip(layouts, found, strict=True)]
     psi = pl.concat(layout.psi(sums) for layout, sums in overall)
+    shifts = [_shift(card, layout, sums[1, 0], means) for layout, sums in overall]
     order = groups.in_order()
     labels = pl.Series("partition", [label for label, _ in order], pl.String)
     partitions = pl.concat(
@@ -104,11 +124,11 @@ def drift(
         rules_hash=card.rules_hash,
         reference="training" if reference is None else "data",
         where=read.get("where"),
-        by=by,
+        by=groups.column,
         max_psi=max_psi,
         counts={"rows": psi["rows"][0], "reference_rows": counts["rows"], "unscored": int(found[0][0, :, -2:].sum())},
-        metrics={"psi": psi["psi"][0], "max_item_psi": max(psi["psi"][1:])},
-        psi=psi,
+        metrics={"psi": psi["psi"][0], "max_item_psi": max(psi["psi"][1:]), "score_shift": shifts[0]},
+        psi=psi.with_columns(points_shift=pl.Series(shifts, dtype=pl.Float64)),
         bins=pl.concat(layout.bins(sums[:, 0]) for layout, sums in overall),
         partitions=partitions,
         breaches=judged.sort(pl.col("psi") / pl.col("chance"), descending=True, maintain_order=True),
@@ -122,7 +142,7 @@ class _Layout:
     """A variable's bins for drift: those of its spread, if it has one, in place of its ordinary bin."""
 
     def __init__(self, variable: Variable, entry: Mapping[str, Any], size: float) -> None:
-        self.size = size
+        self.size, self.variable, self.entry = size, variable, entry
         self.item = pl.lit(variable.item, pl.String)
         self.column = variable.bin_column
         self.code = pl.col(self.column)
@@ -176,13 +196,18 @@ class _Layout:
 
 def _count(
     card: Card, frames: sources.Scans, layouts: list[_Layout], groups: Subgroups, weighting: Weighting
-) -> list[Floats]:
+) -> tuple[list[Floats], dict[str, float]]:
+    """Each layout's sums, and the weighted total of each number that has a spread."""
+    numbers = {layout.column: column for layout in layouts if (column := layout.variable.number_column)}
+    totals = dict.fromkeys(numbers.values(), 0.0)
+    ordinary = {layout.column: pl.col(layout.column) == layout.variable.ordinary for layout in layouts}
+    values = [pl.when(ordinary[bins]).then(column).otherwise(0).alias(column) for bins, column in numbers.items()]
     sums, copies = BinSums({layout.column: len(layout.labels) for layout in layouts}), weighting.copies
     kept, work = [*copies, *([GROUP] if groups.column else [])], Workload(frames.rows)
     for path, lazy in frames.items():
         with naming_file(path):
             coded = coded_variables(card, groups.marked(lazy).with_columns(**copies), work, kept)
-        for batch in batches(coded.select(*kept, *(layout.code.alias(layout.column) for layout in layouts))):
+        for batch in batches(coded.select(*kept, *values, *(layout.code.alias(layout.column) for layout in layouts))):
             rows, relative = weighting.read(batch)
             if (weight := times(rows, relative)) is not None and not weight.all():
                 batch = batch.filter(weight > 0)
@@ -191,9 +216,31 @@ def _count(
             if batch.height:
                 measures = {"rows": rows, "weight": weight, "squares": times(weight, relative)}
                 sums.add(batch, groups.code(batch), groups.count, measures)
+                for column in totals:
+                    totals[column] += float(
+                        batch[column].cast(pl.Float64).sum() if weight is None else weight @ batch[column].to_numpy()
+                    )
     if not all(sums.sums.values()):
         raise DataError("The data has no rows, so drift cannot be measured.")
-    return [np.array([sums.sums[layout.column][name] for name in measures]) for layout in layouts]
+    return [np.array([sums.sums[layout.column][name] for name in measures]) for layout in layouts], totals
+
+
+def _shift(card: Card, layout: _Layout, weights: Floats, totals: Mapping[str, float]) -> float | None:
+    """The change in the mean of the score, or of an item's points over the rows in which it earns any."""
+    variable, now, before = layout.variable, weights, np.array(layout.entry["rows"], float)
+    worths = [None] * 3 if variable.item is None else [bin.points for bin in bins_of(card, variable.item)]
+    old, new = (np.array(worths, float) for _ in range(2))
+    if column := variable.number_column:
+        at, width = variable.ordinary, len(weights) - len(before) + 1
+        now = np.concatenate([weights[:at], [weights[at : at + width].sum()], weights[at + width :]])
+        if layout.entry.get("mean") is None or not now[at]:
+            return None
+        old[at], new[at] = layout.entry["mean"], totals[column] / now[at]
+    earns = ~np.isnan(old)
+    if not (now[earns].sum() and before[earns].sum()):
+        return None
+    shift = np.average(new[earns], weights=now[earns]) - np.average(old[earns], weights=before[earns])
+    return float(shift / (len(card.items) if variable.item and card.total.method == "mean" else 1))
 
 
 def _weighting_in(frames: sources.Scans, weighting: Weighting) -> Weighting:

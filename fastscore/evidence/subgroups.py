@@ -1,5 +1,7 @@
 """The subgroups of `--by`, found while the rows stream past."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -9,13 +11,14 @@ from fastscore.fitting.counting.streaming import Codes
 
 GROUP = "fastscore:group"
 """The column's private name: its own could clash with an output, as `band` does."""
+_JOINT = " / "
 
 
 class Subgroups:
-    """Numbers the values of a column in the order they are met. Without a column, all rows are subgroup 0."""
+    """Numbers the values of some columns in the order they are met. Without any, all rows are subgroup 0."""
 
-    def __init__(self, column: str | None, limit: int) -> None:
-        self.column, self.limit = column, limit
+    def __init__(self, columns: Sequence[str], limit: int) -> None:
+        self.columns, self.column, self.limit = columns, _JOINT.join(columns) or None, limit
         self.codes: dict[str | None, int] = {}
 
     @property
@@ -23,16 +26,27 @@ class Subgroups:
         return max(1, len(self.codes))
 
     def marked(self, lazy: pl.LazyFrame) -> pl.LazyFrame:
-        return lazy.with_columns(engine.column(self.column).alias(GROUP)) if self.column else lazy
+        if len(self.columns) < 2:
+            return lazy.with_columns(engine.column(self.column).alias(GROUP)) if self.column else lazy
+        schema = lazy.collect_schema()
+        for name in self.columns:
+            _require_labels(name, schema.get(name, pl.Null()))
+        values = [engine.column(name) for name in self.columns]
+        labels = [
+            value.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+            if schema.get(name, pl.Null()).is_float()
+            else value.cast(pl.String)
+            for name, value in zip(self.columns, values, strict=True)
+        ]
+        return lazy.with_columns(
+            pl.concat_str([label.fill_null("(missing)") for label in labels], separator=_JOINT).alias(GROUP)
+        )
 
     def code(self, batch: pl.DataFrame) -> Codes | None:
         if not self.column:
             return None
         values = batch[GROUP].ext.storage()
-        if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object, pl.Duration):
-            raise UsageError(
-                f"Column {self.column!r} is {values.dtype}. Give --by a column of labels, numbers or dates."
-            )
+        _require_labels(self.column, values.dtype)
         values = values.fill_nan(None) if values.dtype.is_float() else values
         distinct = values.unique()
         labels = distinct.head(self.limit + 1).cast(pl.String)
@@ -52,3 +66,8 @@ class Subgroups:
         frame = pl.DataFrame({"label": list(self.codes)}, {"label": pl.String})
         labels = frame.sort(pl.col("label").cast(pl.Float64, strict=False), "label", nulls_last=True)["label"]
         return [(label, self.codes[label]) for label in labels]
+
+
+def _require_labels(name: str, type: pl.DataType) -> None:
+    if type.is_nested() or type in (pl.Binary, pl.Object, pl.Duration):
+        raise UsageError(f"Column {name!r} is {type}. Give --by a column of labels, numbers or dates.")

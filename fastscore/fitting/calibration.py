@@ -35,6 +35,21 @@ class Expectancy:
         return float(self.sums.sum() / self.rows.sum())
 
 
+def calibrated(card: Card, sample: Sample, intercept: bool, common_weight: bool) -> tuple[Card, Entry]:
+    """The card with a prediction, and the settings to record."""
+    card = with_intercept(card, sample) if intercept else card
+    table = expectancy(card, sample)
+    settings = {"intercept": intercept, "common_weight": common_weight, "unscored_rows": table.unscored or None}
+    return card.model_copy(update={"prediction": prediction(table, sample, common_weight)}), settings | event_rate(
+        sample
+    )
+
+
+def event_rate(sample: Sample) -> Entry:
+    outcome = sample.require_outcome()
+    return {"event_rate": rounded(np.average(outcome.values, weights=sample.weights))} if outcome.binary else {}
+
+
 def expectancy(card: Card, sample: Sample) -> Expectancy:
     outcome = sample.require_outcome()
     scored = engine.with_scores([card], sample.frame.lazy(), keep=[]).select("score").collect().to_series()

@@ -1,7 +1,7 @@
 """What a reader should check before trusting a fitted card. Each predictor is judged by a glimpse of its rows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -20,10 +20,14 @@ _CODE = re.compile(r"-[1-9]|-?9+[6-9]|-(7+|8+)")
 def doubts(card: Card, sample: Sample, *, learnt: bool) -> Iterator[str]:
     """`learnt` says whether the outcome shaped the items."""
     predictors = [sample.glimpses[name] for name in card.columns if name in sample.glimpses]
-    if sample.outcome:
-        yield from filter(None, (_leak(predictor, sample) for predictor in predictors))
+    yield from doubts_about(predictors, sample)
     if sample.outcome and learnt:
         yield from _too_few_rows(len(card.items), sample)
+
+
+def doubts_about(predictors: Sequence[Predictor], sample: Sample) -> Iterator[str]:
+    if sample.outcome:
+        yield from filter(None, (_leak(predictor, sample) for predictor in predictors))
     for predictor in predictors:
         name = predictor.name
         if codes := _likely_codes(predictor):

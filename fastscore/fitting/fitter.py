@@ -9,6 +9,7 @@ from typing import Any, Unpack, get_args
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card, bound
 from fastscore.card.base import suggestion
+from fastscore.card.model import Fit
 from fastscore.engine import applicable
 from fastscore.errors import DataError, UsageError, listed
 from fastscore.fitting import calibration
@@ -18,33 +19,54 @@ from fastscore.fitting.data.sample import Sample, names_of, prepare, without_dat
 from fastscore.fitting.data.signs import read_signs
 from fastscore.fitting.doubts import doubts
 from fastscore.fitting.draft import Draft, Entry
-from fastscore.fitting.inheritance import inherited, restated, with_former_target
 from fastscore.fitting.missing_codes import with_missing_codes
+from fastscore.fitting.odds import KEYS as SCALE_KEYS
 from fastscore.fitting.options import FitOptions, Method, MethodOptions, SampleOptions
+from fastscore.fitting.revising.rescaling import moved_counts
+from fastscore.fitting.revising.revising import Revision, revised
 from fastscore.flags import flag_of
+from fastscore.signatures import spelt_out
 from fastscore.sources import Data, ReadOptions, check_options
 from fastscore.sources.options import missing_codes
 
 METHODS: tuple[str, ...] = get_args(Method)
+_OF_THE_ROWS = ("event", "weights", "frequency", "ordered")
 
 
+@spelt_out
 def fit(
     data: Data | None = None,
     target: str | None = None,
     method: Method | str | None = None,
     *,
     card: CardLike | None = None,
+    refit: bool = False,
+    base_rate: float | None = None,
     name: str | None = None,
     intercept: bool = False,
     common_weight: bool = True,
     counts: bool = True,
     **options: Unpack[FitOptions],
 ) -> Card:
-    """Fit a card by `method`, or calibrate a given `card` and leave its items alone.
+    """Fit a card by `method`, or work on a given `card`.
 
-    With a `target`, the card gets a `prediction`, whose slope is fitted unless `common_weight` is false. `intercept`
-    moves the score itself: to the outcome's mean, or so that `score >= 0` means yes. `counts` stores the training
-    distribution that `drift` needs. `card.fit` says what was chosen, what was left out and why.
+    Args:
+        data: A frame, or files. Only `dawes`, and rescaling a card, can do without.
+        target: The outcome's column.
+        method: burgess, kerby, zscore, dawes, checklist or points.
+        card: In place of a method. By itself, its items stay and only its prediction is fitted.
+        refit: Keep the card's items and bins, and fit their points anew.
+        base_rate: Recalibrate the card to a population with this event rate.
+        name: The card's name. Default: the method.
+        intercept: Move the score to the outcome's mean, or so that `score >= 0` means yes.
+        common_weight: Fit the prediction's slope. If false, it is 1.
+        counts: Store the training distribution that `drift` needs.
+
+    Returns:
+        The card. `card.fit` holds its notes, what was chosen, and what was left out and why.
+
+    Example:
+        card = fs.fit("applicants.csv", target="defaulted", method="points", pdo=40)
     """
     sampling, tuning, read = _sorted_out(options)
     check_options(fit, read, data)
@@ -52,12 +74,15 @@ def fit(
         raise UsageError(f"give either --method ({', '.join(METHODS)}) or a --card to calibrate")
     if target is None and (intercept or not common_weight):
         raise UsageError("calibrating needs an outcome: name its column with --target")
-    plain = None if card is None else as_card(card)
-    given = next(iter(bound([] if plain is None else [plain], {"constants": read.get("constants")})), None)
-    if given is None:
-        draft_of, settings = _method(str(method), tuning)
-    elif extra := [key for key in (*tuning, *sampling) if key not in ("event", "weights", "frequency", "ordered")]:
-        raise UsageError(f"{flag_of(extra[0])} chooses or codes items, which --card leaves alone; drop it")
+    if card is not None:
+        if extra := [key for key in (*tuning, *sampling) if key not in (*_OF_THE_ROWS, *SCALE_KEYS)]:
+            raise UsageError(f"{flag_of(extra[0])} chooses or codes items, which --card leaves alone; edit the card")
+        revision = Revision(refit, base_rate, tuning, intercept, common_weight)
+        return _revised(as_card(card), data, target, revision, name, sampling, read, counts=counts)
+    if refit or base_rate is not None:
+        raise UsageError("--refit and --base-rate work on a --card; fit one first")
+    bound([], {"constants": read.get("constants")})  # refuses them: no card is there to read one
+    draft_of, settings = _method(str(method), tuning)
     if "signs" in sampling:
         sampling["signs"] = read_signs(sampling["signs"])
 
@@ -68,47 +93,78 @@ def fit(
         draft = draft_of(sample)
         return _recorded(_assembled(draft, sample, name or method), method, sample, draft, settings, counts=False)
 
-    wanted = [
-        target,
-        sampling.get("weights"),
-        sampling.get("frequency"),
+    named = [
+        *map(sampling.get, ("weights", "frequency")),
         *names_of(sampling.get("columns", ())),
         *sampling.get("signs", ()),
     ]
-    categorical = names_of(sampling.get("categorical", ()))
-    with opened(data, [given] if given else [], wanted, read, categorical) as (frame, read_labels):
-        sample = prepare(applicable(given, frame.lazy()) if given and given.applies else frame, target, **sampling)
-        if given:
-            draft, settings = inherited(given), {}
-            fitted = given.model_copy(update={"name": name or given.name, "fit": None})
-        else:
-            draft, labels = draft_of(sample), read_labels()
-            for item in (item for item in draft.items if item in labels):
-                draft.statistics.setdefault(item, {})["labels"] = labels[item]
-            fitted = _assembled(draft, sample, name or str(method))
+    with opened(data, [], [target, *named], read, names_of(sampling.get("categorical", ()))) as (frame, read_labels):
+        sample = prepare(frame, target, **sampling)
+        draft, labels = draft_of(sample), read_labels()
+        for item in (item for item in draft.items if item in labels):
+            draft.statistics.setdefault(item, {})["labels"] = labels[item]
+        fitted = _assembled(draft, sample, name or str(method))
         fitted = with_missing_codes(fitted, missing_codes(read), frame.collect_schema())
         if "prediction" in draft.keys:
             if intercept or not common_weight:
                 raise UsageError(f"{method} sets its own scale; drop --intercept and --no-common-weight")
+            settings |= calibration.event_rate(sample)
         elif sample.outcome:
-            fitted = calibration.with_intercept(fitted, sample) if intercept else fitted
-            table = calibration.expectancy(fitted, sample)
-            fitted = fitted.model_copy(update={"prediction": calibration.prediction(table, sample, common_weight)})
-            settings |= {
-                "intercept": intercept,
-                "common_weight": common_weight,
-                "unscored_rows": table.unscored or None,
-            }
-        settings |= _data_settings(sample, fitted, sampling)
-        settings["percent"] = read.get("percent") or (given and given.fit and given.fit.settings.get("percent"))
-        settings["signs"] = [sign.spelt(column) for column, sign in sample.signs.items()] or None
-        if given:
-            draft = restated(draft, fitted)
-        else:
-            draft = replace(draft, notes=list(doubts(fitted, sample, learnt=method != "dawes")))
-        recorded = _recorded(fitted, method or "calibration", sample, draft, settings, counts=counts)
-        recorded = recorded.within(plain.setting) if plain else recorded
-        return recorded if sample.outcome or not given else with_former_target(recorded, given)
+            fitted, more = calibration.calibrated(fitted, sample, intercept, common_weight)
+            settings |= more
+        settings |= _data_settings(sample, fitted, sampling) | {"percent": read.get("percent")}
+        draft = replace(draft, notes=list(doubts(fitted, sample, learnt=method != "dawes")))
+        return _recorded(fitted, str(method), sample, draft, settings, counts=counts)
+
+
+def _revised(
+    card: Card,
+    data: Data | None,
+    target: str | None,
+    revision: Revision,
+    name: str | None,
+    sampling: Entry,
+    read: ReadOptions,
+    *,
+    counts: bool,
+) -> Card:
+    old = card.fit or Fit(method="calibration")
+    (given,) = bound([card.model_copy(update={"name": name or card.name})], {"constants": read.get("constants")})
+    if data is None:
+        if revision.refit or not revision.rescales or target or sampling:
+            raise UsageError("give the data; only --base-rate, --pdo, --base-score and --base-odds need none")
+        moved, draft = revised(given, None, revision)
+        record = {
+            "settings": draft.settings,
+            "items": draft.statistics,
+            "notes": draft.notes,
+            "counts": moved_counts(given, moved),
+        }
+        return moved.model_copy(update={"fit": old.to_dict() | record | {"rules_hash": moved.rules_hash}}).within(
+            card.setting
+        )
+    wanted = [target, *map(sampling.get, ("weights", "frequency"))]
+    with opened(data, [given], wanted, read) as (frame, _):
+        schema = frame.collect_schema()
+        if target is None and old.target in schema and (revision.refit or revision.base_rate):
+            target = old.target
+        if target is not None and target == old.target:
+            order = {target: levels} if (levels := old.settings.get("ordered", {}).get(target)) else None
+            sampling = {"event": old.event, "ordered": order} | sampling
+        sample = prepare(applicable(given, frame.lazy()) if given.applies else frame, target, **sampling)
+        given = with_missing_codes(given, missing_codes(read), schema)
+        fitted, draft = revised(given, sample, revision)
+        settings = _data_settings(sample, fitted, sampling) | {
+            "percent": read.get("percent") or old.settings.get("percent")
+        }
+        recorded = _recorded(
+            fitted, "refit" if revision.refit else "calibration", sample, draft, settings, counts=counts
+        )
+    if recorded.fit and not sample.outcome:  # The prediction stays, and so does what it predicts.
+        recorded = recorded.model_copy(
+            update={"fit": recorded.fit.to_dict() | {"target": old.target, "event": old.event}}
+        )
+    return recorded.within(card.setting)
 
 
 def _data_settings(sample: Sample, card: Card, sampling: Entry) -> Entry:
@@ -118,6 +174,7 @@ def _data_settings(sample: Sample, card: Card, sampling: Entry) -> Entry:
     settings = {key: sampling.get(key) for key in ("weights", "frequency", "score_unseen")} | lists
     settings["special"] = {name or "*": codes for name, codes in sample.special.items()}
     settings["ordered"] = {name: order for name, order in sample.orders.items() if name in (target, *card.columns)}
+    settings["signs"] = [sign.spelt(column) for column, sign in sample.signs.items()]
     return {key: value or None for key, value in settings.items()}
 
 

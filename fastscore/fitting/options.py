@@ -66,14 +66,16 @@ class MethodOptions(TypedDict, total=False):
         Mapping[str, Sequence[float]] | None, Flag("dawes: a declared range. Repeatable.", "COL=MIN,MAX", "numbers")
     ]
     max_items: Annotated[int | None, Flag("checklist, points: the most items.")]
+    max_points: Annotated[int | None, Flag("checklist: the most points of one condition. Default: 1.")]
+    pairs: Annotated[int | None, Flag("points: the most two-way tables, added where they help. Default: 0.")]
     max_bins: Annotated[int | None, Flag("points: the most bins of one item. Default: 6.")]
     min_bin_share: Annotated[float | None, Flag("points: the least share of rows in a bin.")]
     monotonic: Annotated[
         str | None, Flag("points: all makes every item only rise or fall. For one, use --signs.", "auto|all")
     ]
-    base_score: Annotated[float | None, Flag("points: the score at the base odds. Default: 600.")]
-    base_odds: Annotated[float | None, Flag("points: the odds, good to bad, at the base score. Default: 50.")]
-    pdo: Annotated[float | None, Flag("points: the points that double the odds. Default: 20.")]
+    base_score: Annotated[float | None, Flag("points, --card: the score at the base odds. Default: 600.")]
+    base_odds: Annotated[float | None, Flag("points, --card: the odds, good to bad, at the base score. Default: 50.")]
+    pdo: Annotated[float | None, Flag("points, --card: the points that double the odds. Default: 20.")]
     baseline: Annotated[str | None, Flag("points: what reasons are measured from.", "best|mean")]
 
 

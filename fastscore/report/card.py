@@ -27,9 +27,9 @@ def card_sheet(card: Card) -> Iterator[RenderableType]:
     yield from (_grid(name, item) for name, item in card.items.items() if isinstance(item, TableItem))
     if notes := [{"item": name, "note": item.description} for name, item in card.items.items() if item.description]:
         yield table(notes, "Notes")
-    yield line("\n".join(_total(card)) + "\n")
+    yield line("\n".join(total_lines(card)) + "\n")
     if card.bands:
-        yield table(_band_rows(card), "Bands")
+        yield table(band_rows(card), "Bands")
     if card.reasons:
         gap = "baseline - points" if card.reasons == "below" else "points - baseline"
         rows = (_reason_row(card, item) for item in items)
@@ -69,7 +69,7 @@ def _item_rows(card: Card, planned: ItemPlan) -> Iterator[Mapping[str, str]]:
         if bin.kind == "ordinary" and isinstance(item, TableItem):
             continue
         if bin.kind == "ordinary" and isinstance(item, LinearItem):
-            points = _formula(item, card.input_of(subject))
+            points = formula_of(item, card.input_of(subject))
         elif bin.kind == "unlisted":
             points = "invalid"
         elif bin.worth is not None:
@@ -98,7 +98,7 @@ def _label(bin: Bin, item: object) -> str:
     return "x" if bin.kind == "ordinary" and isinstance(item, LinearItem) else bin.label
 
 
-def _formula(item: LinearItem, rule: Input | None) -> str:
+def formula_of(item: LinearItem, rule: Input | None) -> str:
     text = f"({rule.low} {_plus(rule.high or 0)} - x)" if item.reverse and rule else "x"
     if item.center:
         text = f"({text} {_plus(-item.center)})"
@@ -111,7 +111,7 @@ def _plus(number: float) -> str:
     return f"{'-' if number < 0 else '+'} {abs(number)}"
 
 
-def _total(card: Card) -> Iterator[str]:
+def total_lines(card: Card) -> Iterator[str]:
     total, count = card.total, len(card.items)
     scaling = {"sum": "", "mean": " / items answered", "prorated": f" * {count} / items answered"}[total.method]
     yield f"score = {f'{card.intercept} + ' if card.intercept else ''}sum of points{scaling}"
@@ -127,7 +127,7 @@ def _total(card: Card) -> Iterator[str]:
         yield f"prediction = {z if rule.link == 'identity' else f'1 / (1 + exp(-({z})))'}"
 
 
-def _band_rows(card: Card) -> Iterator[Mapping[str, str | None]]:
+def band_rows(card: Card) -> Iterator[Mapping[str, str | None]]:
     bands = card.bands
     if isinstance(bands, CutBands):
         for scores, label in zip(range_labels(bands.cuts, bands.closed), bands.labels, strict=True):

@@ -1,5 +1,6 @@
 """Draw a Chart as static SVG."""
 
+from textwrap import wrap
 from typing import Any
 
 import altair as alt
@@ -23,6 +24,13 @@ _COLOURS = [
     "#8c510a",
 ]
 _WIDTH, _HEIGHT, _ROW_HEIGHT = 420, 220, 22
+_LINE_HEIGHT, _LINE_LENGTH = 13, 26
+_ON_LINES = {
+    "labelExpr": r"split(datum.label, '\n')",
+    "labelOffset": {"expr": rf"-{_LINE_HEIGHT / 2} * (length(split(datum.label, '\n')) - 1)"},
+    "labelLineHeight": _LINE_HEIGHT,
+    "labelLimit": 0,
+}
 _MOST_MARKED_POINTS = 40
 _TEXT = {"labelFontSize": 12, "labelColor": "#4a5563", "titleFontSize": 12, "titleColor": "#4a5563"}
 _STYLE = {
@@ -32,8 +40,8 @@ _STYLE = {
     "mark": {"color": _COLOURS[0]},
     "range": {"category": _COLOURS},
     "axis": {**_TEXT, "titleFontWeight": "normal", "gridColor": "#e8ebef", "domain": False, "ticks": False}
-    | {"labelPadding": 6, "labelLimit": 150, "titlePadding": 8},
-    "legend": {**_TEXT, "orient": "bottom", "columns": 2, "labelLimit": 160},
+    | {"labelPadding": 6, "labelLimit": 150, "titlePadding": 12},
+    "legend": {**_TEXT, "orient": "bottom", "columns": 3, "labelLimit": 0},
 }
 
 
@@ -46,11 +54,31 @@ def svg(chart: Chart) -> str:
     if chart.x_to:
         frame = _histogram(frame, chart.frame.drop_nulls([chart.x, chart.y])[chart.x_to])
     sideways = not frame.schema["y"].is_numeric()
-    height = _ROW_HEIGHT * max(frame["y"].n_unique(), 2) if sideways else _HEIGHT
+    height = _HEIGHT
+    if sideways:
+        frame = frame.with_columns(y=pl.Series(_wrapped(frame["y"].to_list()), dtype=pl.String))
+        lines = max((label.count("\n") + 1 for label in frame["y"]), default=1)
+        height = max(_ROW_HEIGHT, _LINE_HEIGHT * lines + 4) * max(frame["y"].n_unique(), 2)
     layers = [*_marks(chart, frame, sideways), *_guides(chart, frame, sideways)]
-    picture = alt.layer(*layers).properties(width=_WIDTH, height=height, autosize=alt.AutoSizeParams(type="fit-x"))
+    picture = alt.layer(*layers).properties(
+        padding={"left": 12, "right": 12, "top": 6, "bottom": 6},
+        width=_WIDTH,
+        height=height,
+        autosize=alt.AutoSizeParams(type="fit-x"),
+    )
     spec = picture.to_dict(validate=False) | {"config": _STYLE}
     return str(vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]))
+
+
+def _wrapped(labels: list[str]) -> list[str]:
+    """On up to three lines, and still all different. The table beside the chart has each in full."""
+    short: dict[str, str] = {}
+    for label in dict.fromkeys(labels):
+        text = "\n".join(wrap(label, _LINE_LENGTH, max_lines=3, placeholder=" ..."))
+        while text in short.values():
+            text += " "
+        short[label] = text
+    return [short[label] for label in labels]
 
 
 def _histogram(frame: pl.DataFrame, highest: pl.Series) -> pl.DataFrame:
@@ -67,7 +95,7 @@ def _base(rows: list[dict[str, Any]]) -> Any:
 def _channel(chart: Chart, frame: pl.DataFrame, axis: str) -> dict[str, Any]:
     title = (chart.x_title if axis == "x" else chart.y_title) or None
     if not frame.schema[axis].is_numeric():
-        labels = {"labelOverlap": True, "labelAngle": -40} if axis == "x" else {}
+        labels = {"labelOverlap": True, "labelAngle": -40} if axis == "x" else _ON_LINES
         return {"field": axis, "type": "nominal", "sort": None, "title": title, "axis": labels}
     ticks: dict[str, Any] = {"tickCount": 6}
     if getattr(chart, axis) in chart.percent:

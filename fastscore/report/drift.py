@@ -46,7 +46,7 @@ def drift_page(result: Drift, data: Sequence[str] = (), reference: Sequence[str]
             Chart("bars", ranked.head(MOST_CHARTED), "psi", "item", "PSI of the score and the items", rules=limits),
             _shares(bins, _SCORE, "Distribution of the score"),
         ],
-        [Table(ranked, {"Item": "{item}", **_PSI})],
+        [Table(ranked, {"Item": "{item}", "Mean points moved": "{points_shift:+.3g}", **_PSI})],
     )
     by_bin = {"Item": "{item}", "Bin": "{bin}", "Reference rows": "{reference_rows:,}", "Rows": "{rows:,}"}
     by_bin |= {"Reference share": "{reference_share:.1%}", "Share": "{share:.1%}", "PSI": "{psi:.4f}"}

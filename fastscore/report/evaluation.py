@@ -7,6 +7,8 @@ import polars as pl
 
 from fastscore.errors import listed
 from fastscore.evidence.evaluation import Evaluation
+from fastscore.report.bins import bin_chart
+from fastscore.report.decisions import cut_offs, rival
 from fastscore.report.evaluation_tables import (
     Wording,
     band_tables,
@@ -29,7 +31,12 @@ _FIGURES = {
         ("auc", "AUC", "{auc:.3f}", "95%: {auc_low:.3f} to {auc_high:.3f}"),
         ("gini", "Gini", "{gini:.3f}", "95%: {gini_low:.3f} to {gini_high:.3f}"),
         ("ks", "KS", "{ks:.3f}", "classes' widest gap"),
-        ("r", "Point-biserial r", "{r:.3f}", "95%: {r_low:.3f} to {r_high:.3f}"),
+        (
+            "calibration_slope",
+            "Calibration slope",
+            "{calibration_slope:.2f}",
+            "95%: {calibration_slope_low:.2f} to {calibration_slope_high:.2f}",
+        ),
         ("brier", "Brier score", "{brier:.4f}", "skill {brier_skill:.1%}"),
         ("rate", "Event rate", "{rate:.1%}", "predicted {mean_prediction:.1%}"),
     ],
@@ -40,7 +47,8 @@ _FIGURES = {
         ("mean", "Mean outcome", "{mean:n}", "predicted {mean_prediction:n}"),
     ],
     None: [
-        ("alpha", "Cronbach's alpha", "{alpha:.3f}", "{complete:,} complete rows"),
+        ("alpha", "Cronbach's alpha", "{alpha:.3f}", "95%: {alpha_low:.3f} to {alpha_high:.3f}"),
+        ("sem", "Error of measurement", "{sem:n}", "{complete:,} complete rows"),
         ("score_mean", "Mean score", "{score_mean:n}", "SD {score_sd:n}"),
         ("score_median", "Median score", "{score_median:n}", "quartiles {score_q1:n} and {score_q3:n}"),
         ("score_min", "Range", "{score_min:n} to {score_max:n}", ""),
@@ -65,25 +73,69 @@ def evaluation_page(result: Evaluation, data: Sequence[str] = ()) -> Page:
         "Weights": result.weights,
         "Rules": result.rules_hash[:12],
     }
+    is_risk = result.thresholds.height > 0
     sections = [
+        *([rival(result)] if result.versus else []),
+        *([_classes(result), cut_offs(result), _event_rates(result, words)] if is_risk else []),
+        *([] if result.outcome else [_items(result, words)]),
         *([_expectancy(result, words)] if result.expectancy.height else []),
         *([_calibration(result, words)] if result.calibration.height else []),
         *([_bands(result, words)] if result.bands.height else []),
         *([_subgroups(result, words)] if result.groups else []),
         _distribution(result),
-        _items(result, words),
+        *([_items(result, words)] if result.outcome and not is_risk else []),
     ]
     return Page(
         f"Evaluation of {result.card}",
         facts=[(label, text) for label, text in facts.items() if text],
-        figures=[
-            Figure(label, fill(value, values), fill(detail, values, absent=""))
-            for metric, label, value, detail in _FIGURES[result.outcome]
-            if values[metric] is not None
-        ],
+        figures=headline(result),
         notes=result.notes,
         sections=sections,
     )
+
+
+def headline(result: Evaluation) -> list[Figure]:
+    values = {**result.metrics, **result.counts}
+    return [
+        Figure(label, fill(value, values), fill(detail, values, absent=""))
+        for metric, label, value, detail in _FIGURES[result.outcome]
+        if values[metric] is not None
+    ]
+
+
+def _classes(result: Evaluation) -> Section:
+    scores = result.expectancy.with_columns(others=pl.col("weight") - pl.col("events"))
+    if scores.height > _MOST_LISTED_SCORES:
+        score = pl.col("score")
+        place = ((score - score.min()) / (score.max() - score.min()) * (_MOST_LISTED_SCORES // 2)).floor()
+        scores = scores.group_by(place.alias("place"), maintain_order=True).agg(
+            score.mean(), pl.sum("events", "others")
+        )
+    shares = {label: pl.col(name) / pl.sum(name) for label, name in (("Non-events", "others"), ("Events", "events"))}
+    frame = scores.select("score", **shares).unpivot(index="score")
+    title = f"ROC curve, flagging {'high' if result.rising else 'low'} scores first"
+    axes = ("false_positive_rate", "true_positive_rate", title, "Non-events flagged", "Events flagged")
+    charts = [
+        Chart(
+            "lines",
+            frame,
+            "score",
+            "value",
+            "Share of each class by score",
+            "Score",
+            series="variable",
+            percent=["value"],
+        ),
+        Chart("lines", result.roc, *axes, percent=axes[:2], diagonal=True),
+    ]
+    return Section("The two classes", "The less their scores overlap, the better the card ranks.", charts)
+
+
+def _event_rates(result: Evaluation, words: Wording) -> Section:
+    each = [own for own in result.bins.partition_by("item", maintain_order=True) if own["rate"].count() > 1]
+    charts = [bin_chart(own, "rate", own["item"][0], result.metrics["rate"]) for own in each[:MOST_CHARTED]]
+    text = "The event rate in each bin, whether its rows are scored or not. The dashed line is that of all rows."
+    return Section("Items", text, charts, item_tables(result, words)[1:])
 
 
 def _listed_scores(result: Evaluation) -> pl.DataFrame:
@@ -100,10 +152,6 @@ def _expectancy(result: Evaluation, words: Wording) -> Section:
         "dots", score_ranges(table), *by_score, f"{words.heading} by score", *titles, interval=("low", "high")
     )
     charts = [replace(chart, percent=["rate"], rules=[result.metrics[words.level] or 0])]
-    if result.roc.height:
-        title = f"ROC curve, flagging {'high' if result.rising else 'low'} scores first"
-        axes = ("false_positive_rate", "true_positive_rate", title, "Non-events flagged", "Events flagged")
-        charts.append(Chart("lines", result.roc, *axes, percent=axes[:2], diagonal=True))
     text = "What happened at each score, with 95% intervals. The dashed line marks the level of all evaluated rows."
     return Section("Outcome by score", text, charts, [outcome_table(table, words)])
 
@@ -124,6 +172,14 @@ def _calibration(result: Evaluation, words: Wording) -> Section:
         "Rows are grouped by score, in at most ten groups. On the dashed line, the card's prediction comes true. "
         f"The mean gap is {gap}."
     )
+    if result.outcome == "binary":
+        text += fill(
+            " The calibration intercept is {calibration_intercept:.2f} (95%: {calibration_intercept_low:.2f} to "
+            "{calibration_intercept_high:.2f}), and observed over expected events {observed_expected:.2f} "
+            "({observed_expected_low:.2f} to {observed_expected_high:.2f}).",
+            result.metrics,
+            absent="",
+        )
     shown_already = result.calibration.equals(_listed_scores(result))
     tables = [] if shown_already else [outcome_table(result.calibration, words, detail=True)]
     return Section("Calibration", text, charts, tables)

@@ -103,13 +103,16 @@ def subgroup_tables(result: Evaluation) -> list[Table]:
     tables = [Table(named_groups(result), columns)]
     if result.confusion.height:
         rates = {
-            "False positive rate": "{false_positive_rate:.1%}",
-            "False negative rate": "{false_negative_rate:.1%}",
-            "Precision": "{precision:.1%}",
+            name.replace("_", " ").capitalize(): f"{{{name}:.1%}} ({{{name}_low:.1%}} to {{{name}_high:.1%}})"
+            for name in ("false_positive_rate", "false_negative_rate", "precision")
         }
         flagged = pl.col("flagged").cast(pl.Enum(result.confusion["flagged"]))
         errors = stacked(result, "confusion").sort(flagged, maintain_order=True)
-        tables.append(Table(errors, {"Flagged": "{flagged}", **group, **rates}, "Error rates", merge_first=True))
+        tables.append(
+            Table(
+                errors, {"Flagged": "{flagged}", **group, **rates}, "Error rates, with 95% intervals", merge_first=True
+            )
+        )
     return tables
 
 

@@ -47,22 +47,32 @@ def fit_sheet(card: Card) -> Iterator[RenderableType]:
 
 
 def _bin_rows(card: Card, name: str, figures: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    if "rows" not in figures:
+    if "rows" not in figures or (card.edited and card.training_counts is None):
         return
     bins = [bin for bin in bins_of(card, name) if bin.kind not in ("unlisted", "invalid")]
+    label = name
     for place, bin in enumerate(bins):
         if figures["rows"][place]:
             columns = {heading: figures[key][place] for key, heading in _PER_BIN.items() if key in figures}
             yield {
-                "item": "" if place else name,
+                "item": label,
                 "bin": shorten(bin.label, 60, placeholder=" ..."),
                 "points": bin.points,
             } | columns
+            label = ""
+
+
+def setting_lines(fit: Fit) -> Iterator[tuple[str, str]]:
+    for key, value in fit.settings.items():
+        parts = (
+            [f"{name} = {cell(each)}" for name, each in value.items()] if isinstance(value, Mapping) else [cell(value)]
+        )
+        if any(parts) and key != "unscored_rows":
+            yield key.replace("_", " "), "; ".join(parts)
 
 
 def _summary(fit: Fit) -> Iterator[str]:
-    settings = dict(fit.settings)
-    if unscored := settings.pop("unscored_rows", 0):
+    if unscored := fit.settings.get("unscored_rows"):
         yield f"The card leaves {unscored:,} rows unscored, and they took no part in the calibration."
-    if settings:
-        yield "Settings: " + "; ".join(f"{key.replace('_', ' ')} {cell(value)}" for key, value in settings.items())
+    if settings := [" ".join(pair) for pair in setting_lines(fit)]:
+        yield f"Settings: {'; '.join(settings)}"

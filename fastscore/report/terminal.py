@@ -1,12 +1,12 @@
 """A Page for the terminal: its figures, notes and main tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import compress
 
 from rich.console import RenderableType
 
-from fastscore.report.page import Page, Table
+from fastscore.report.page import Page, Section, Table
 from fastscore.report.text import line, table
 
 _MOST_ROWS = 400
@@ -22,7 +22,11 @@ def printed(page: Page) -> Iterator[RenderableType]:
     yield line("")
     for note in page.notes:
         yield line(f"{note}\n", "yellow")
-    for section in page.sections:
+    yield from tables_of(page.sections)
+
+
+def tables_of(sections: Iterable[Section]) -> Iterator[RenderableType]:
+    for section in sections:
         for shown in section.tables:
             if shown.frame.height and not shown.detail:
                 yield from _table(shown, shown.title or section.title)

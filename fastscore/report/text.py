@@ -68,7 +68,7 @@ def table(
         return _one_line(text)
 
     cells = [[shown(name, row.get(name)) for name in names] for row in rows]
-    grid = _Grid([_one_line(name) for name in names], cells, numeric) if rows else line("(none)")
+    grid = Grid([_one_line(name) for name in names], cells, numeric) if rows else line("(none)")
     return Group(*([line(title, "bold")] if title else []), grid, line(""))
 
 
@@ -77,7 +77,7 @@ def _one_line(text: str) -> str:
 
 
 @dataclass
-class _Grid:
+class Grid:
     header: list[str]
     rows: list[list[str]]
     numeric: list[bool]

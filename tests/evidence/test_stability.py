@@ -109,7 +109,7 @@ def test_a_partition_equals_the_drift_of_its_rows():
     assert result.partitions["partition"].unique(maintain_order=True).to_list() == ["east", "north", "west", None]
     for (region,), table in result.partitions.group_by("partition"):
         alone = fs.drift(CARD, NEW.filter(pl.col("region").eq_missing(region)), OLD)
-        assert_frame_equal(table.drop("partition"), alone.psi)
+        assert_frame_equal(table.drop("partition"), alone.psi.drop("points_shift"))
 
 
 def test_the_gate_sees_one_broken_partition():

@@ -32,7 +32,7 @@ def test_pages_from_python(demo, tmp_path):
     fs.to_html(compared, "page.html")
     assert "Models of defaulted compared" in (tmp_path / "page.html").read_text()
     with pytest.raises(fs.UsageError, match="no such report"):
-        fs.to_html(fs.load("card.yaml"), "page.html")
+        fs.to_html(fs.check("card.yaml"), "page.html")
     with pytest.raises(fs.UsageError, match=r"fs\.to_html"):
         fs.evaluate("card.yaml", "lake", html="page.html")
 

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fastscore.cli.options import CardPath, DataPaths, Frequency, Json, Weights, reads_data
+from fastscore.cli.options import By, CardPath, DataPaths, Frequency, Json, Weights, comma_list, reads_data
 from fastscore.cli.reporting import Html, Reporter
 
 
@@ -16,7 +16,7 @@ def command(
             metavar="DATA", help="Data to compare with; may be repeated. Default: the card's training counts."
         ),
     ] = None,
-    by: Annotated[str | None, typer.Option(metavar="COL", help="Also compare each value of this column.")] = None,
+    by: By = None,
     max_psi: Annotated[
         float | None,
         typer.Option(metavar="PSI", help="Exit with status 3 if the score or an item is above this, in any partition."),
@@ -38,7 +38,9 @@ def command(
 
     reporter = Reporter(html, json)
     try:
-        result = drift(card, data, reference, by=by, max_psi=max_psi, weights=weights, frequency=frequency, **read)
+        result = drift(
+            card, data, reference, by=comma_list(by), max_psi=max_psi, weights=weights, frequency=frequency, **read
+        )
     except DriftError as error:
         reporter.show(error.drift, drift_page(error.drift, data, reference or ()))
         raise

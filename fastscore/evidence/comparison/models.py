@@ -62,6 +62,7 @@ class Construction:
         if name not in self._cards:
             cohort = self.cohort
             options: dict[str, Any] = {"weights": cohort.options.get("weights"), "card": self.given.get(name)}
+            options |= {"event": 1 if cohort.binary else None, "ordered": {}}  # the cohort's outcome is coded already
             if name not in self.given:
                 options = {**cohort.options, "method": name, "columns": list(cohort.predictors), "score_unseen": True}
             if name in ("burgess", "zscore") and self.selects and not cohort.listed:

@@ -4,16 +4,8 @@ import numpy as np
 import polars as pl
 
 from fastscore.card.model import Card, CutBands
+from fastscore.evidence.evaluation.rates import error_rates
 from fastscore.evidence.evaluation.totals import Sums
-
-_RATES = {
-    "sensitivity": ("tp", "fn"),
-    "specificity": ("tn", "fp"),
-    "false_positive_rate": ("fp", "tn"),
-    "false_negative_rate": ("fn", "tp"),
-    "precision": ("tp", "fp"),
-    "negative_predictive_value": ("tn", "fn"),
-}
 
 
 def band_order(card: Card, sums: Sums) -> list[int]:
@@ -38,19 +30,11 @@ def band_table(card: Card, sums: Sums, order: list[int], outcome: str | None) ->
     return table.select("band", **columns).fill_nan(None).filter(pl.col("band").is_not_null() | (pl.col("rows") > 0))
 
 
-def confusion_table(bands: pl.DataFrame, rising: bool) -> pl.DataFrame:
+def confusion_table(card: Card, sums: Sums, order: list[int], rising: bool) -> pl.DataFrame:
     """A row for each boundary between bands. Those on its riskier side are `flagged` as predicting the event."""
-    if bands.is_empty():
+    if card.bands is None:
         return pl.DataFrame()
-    bands = bands.drop_nulls("band").reverse() if rising else bands.drop_nulls("band")
-    labels, events, others = bands["band"].to_list(), pl.col("events"), pl.col("non_events")
-    table = bands.select(
-        flagged=pl.Series([", ".join(labels[: place + 1]) for place in range(len(labels))]),
-        tp=events.cum_sum(),
-        fp=others.cum_sum(),
-        fn=events.cum_sum(reverse=True).shift(-1),
-        tn=others.cum_sum(reverse=True).shift(-1),
-    ).drop_nulls()
-    rates = {name: pl.col(part) / (pl.col(part) + pl.col(rest)) for name, (part, rest) in _RATES.items()}
-    accuracy = (pl.col("tp") + pl.col("tn")) / pl.sum_horizontal("tp", "fp", "fn", "tn")
-    return table.with_columns(**rates, accuracy=accuracy).fill_nan(None)
+    order = order[::-1] if rising else order
+    labels = [card.band_labels[place] for place in order]
+    flagged = pl.Series("flagged", [", ".join(labels[: place + 1]) for place in range(len(labels))])
+    return error_rates(pl.DataFrame(sums.bins["band"])[order]).insert_column(0, flagged).head(-1)

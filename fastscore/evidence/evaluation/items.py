@@ -24,6 +24,11 @@ def bin_table(card: Card, sums: Sums, outcome: str | None) -> pl.DataFrame:
     )
     if outcome:
         table = table.with_columns((_ratio(measures["y"], measures["known"]) + sums.origin).alias(outcome))
+    if outcome == "rate":
+        events, others = (
+            side / (side.sum() / len(by_item) or 1) for side in (measures["y"], measures["known"] - measures["y"])
+        )
+        table = table.with_columns(woe=_ratio(others, events).log().replace(-np.inf, None))
     return table.filter((pl.col("kind") == "ordinary") | (pl.col("rows") > 0))
 
 
@@ -56,6 +61,16 @@ def _with_score(card: Card, name: str, sums: Sums, score_squares: float) -> Mome
     points = np.array([float(each.worth or 0) for each in bins_of(card, name)])
     by_bin = sums.bins[f"bin_{name}"]
     return Moments.by_level(points, by_bin["scored"], by_bin["score"], 0)._replace(yy=score_squares)
+
+
+def reliability(alpha: float | None, items: int, rows: float, sd: float | None) -> dict[str, float | None]:
+    """Feldt's (1965) 95% interval of alpha, and the standard error of measurement: SD * sqrt(1 - alpha)."""
+    if alpha is None or sd is None or rows < 2:
+        return dict.fromkeys(("alpha_low", "alpha_high", "sem"))
+    from scipy.special import fdtri  # slow to import
+
+    low, high = 1 - (1 - alpha) * fdtri(rows - 1, (rows - 1) * (items - 1), [0.975, 0.025])
+    return {"alpha_low": float(low), "alpha_high": float(high), "sem": sd * max(1 - alpha, 0) ** 0.5}
 
 
 def _alpha(items: int, item_squares: float, total_squares: float) -> float | None:

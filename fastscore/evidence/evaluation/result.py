@@ -1,13 +1,15 @@
 """What `evaluate` returns."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import polars as pl
 
+from fastscore.display import Shown
 
-@dataclass(frozen=True, kw_only=True)
-class Evaluation:
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Evaluation(Shown):
     """Figures and tables for all rows, or for one subgroup. A table that does not apply is empty."""
 
     card: str
@@ -34,7 +36,17 @@ class Evaluation:
     deciles: pl.DataFrame = field(default_factory=pl.DataFrame)
     calibration: pl.DataFrame = field(default_factory=pl.DataFrame)
     confusion: pl.DataFrame = field(default_factory=pl.DataFrame)
+    thresholds: pl.DataFrame = field(default_factory=pl.DataFrame)
+    versus: dict[str, Any] | None = None
+    """With `against`: both AUCs on the rows that both cards score, their difference, its interval and `p_value`."""
+    swaps: pl.DataFrame = field(default_factory=pl.DataFrame)
     roc: pl.DataFrame = field(default_factory=pl.DataFrame)
     subgroups: pl.DataFrame = field(default_factory=pl.DataFrame)
     """The counts and metrics of `groups`, a row for each."""
     groups: list["Evaluation"] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        names = {"binary": ("auc", "gini", "rate"), "numeric": ("r", "mae"), None: ("alpha", "score_mean")}[
+            self.outcome
+        ]
+        return self._brief(self.card, {"rows": self.counts["rows"], **{name: self.metrics[name] for name in names}})

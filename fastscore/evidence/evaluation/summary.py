@@ -6,9 +6,11 @@ import polars as pl
 
 from fastscore.evidence.evaluation import outcomes
 from fastscore.evidence.evaluation.bands import band_order, band_table, confusion_table
+from fastscore.evidence.evaluation.calibration import calibration_metrics
 from fastscore.evidence.evaluation.distribution import equal_ranges, histogram, score_metrics
-from fastscore.evidence.evaluation.items import bin_table, item_table
+from fastscore.evidence.evaluation.items import bin_table, item_table, reliability
 from fastscore.evidence.evaluation.result import Evaluation
+from fastscore.evidence.evaluation.thresholds import threshold_table
 from fastscore.evidence.evaluation.totals import Sums, Totals
 
 _MOST_EXPECTANCY_ROWS = 1000
@@ -16,13 +18,13 @@ _EXPECTANCY_RANGES = 20
 _DECILES = 10
 
 
-def summarise(totals: Totals) -> Evaluation:
+def summarise(totals: Totals, *, as_scale: bool) -> Evaluation:
     sums = totals.sums()
     # Subgroups share the overall order and direction of the bands, so that their error rates can be compared.
     order = band_order(totals.card, sums)
-    overall = _evaluation(totals, sums, order, None)
+    overall = _evaluation(totals, sums, order, None, as_scale)
     groups = [
-        replace(_evaluation(totals, totals.sums(code), order, overall.rising), group=label)
+        replace(_evaluation(totals, totals.sums(code), order, overall.rising, as_scale), group=label)
         for label, code in totals.groups.in_order()
     ]
     rows = [{"group": each.group, **each.counts, **each.metrics} for each in groups]
@@ -30,13 +32,18 @@ def summarise(totals: Totals) -> Evaluation:
     return replace(overall, groups=groups, subgroups=pl.DataFrame(rows, schema))
 
 
-def _evaluation(totals: Totals, sums: Sums, order: list[int], rising: bool | None) -> Evaluation:
+def _evaluation(totals: Totals, sums: Sums, order: list[int], rising: bool | None, as_scale: bool) -> Evaluation:
     card, target = totals.card, totals.target
     level = None if target is None else "rate" if target.binary else "mean"
     metrics, squares = score_metrics(sums.scores)
     items, metrics["alpha"] = item_table(card, sums, squares)
     reasons = sorted(sums.unscored.items(), key=lambda pair: (-pair[1], pair[0]))
     scored, unscored = int(sums.scores["rows"].sum()), sums.unscored.total()
+    if as_scale:
+        size = sums.scores["weight"].to_numpy().sum() ** 2 / (sums.scores["weight_squared"].sum() or 1)
+        metrics |= reliability(
+            metrics["alpha"], len(card.items), size * sums.complete / max(scored, 1), metrics["score_sd"]
+        )
     invalid = sum(rows for reason, rows in reasons if reason.startswith("invalid"))
     counts = {"rows": scored + unscored, "scored": scored, "unscored": unscored}
     result = Evaluation(
@@ -57,10 +64,12 @@ def _evaluation(totals: Totals, sums: Sums, order: list[int], rising: bool | Non
         bins=bin_table(card, sums, level),
         bands=band_table(card, sums, order, level),
     )
-    return result if level is None else _with_outcome(result, totals, sums, level, rising)
+    return result if level is None else _with_outcome(result, totals, sums, level, rising, order)
 
 
-def _with_outcome(result: Evaluation, totals: Totals, sums: Sums, level: str, rising: bool | None) -> Evaluation:
+def _with_outcome(
+    result: Evaluation, totals: Totals, sums: Sums, level: str, rising: bool | None, order: list[int]
+) -> Evaluation:
     binary, prediction = level == "rate", totals.card.prediction
     scores = sums.scores.filter(pl.col("known") > 0)
     # Only the card's own word turns the AUC around. A direction taken from the data would flatter noise.
@@ -76,6 +85,8 @@ def _with_outcome(result: Evaluation, totals: Totals, sums: Sums, level: str, ri
     deciles = table(equal_ranges(scores, _DECILES))
     calibration = deciles if prediction else pl.DataFrame()
     metrics["calibration_error"] = outcomes.calibration_error(calibration, level)
+    metrics |= calibration_metrics(scores, prediction) if binary else {}
+    cuts = getattr(totals.card.bands, "cuts", ())
     evaluated = int(sums.scores["known_rows"].sum())
     return replace(
         result,
@@ -88,7 +99,8 @@ def _with_outcome(result: Evaluation, totals: Totals, sums: Sums, level: str, ri
         deciles=deciles,
         calibration=calibration,
         bands=_whole(result.bands, totals),
-        confusion=_whole(confusion_table(result.bands, rising), totals) if binary else pl.DataFrame(),
+        confusion=_whole(confusion_table(totals.card, sums, order, rising), totals) if binary else pl.DataFrame(),
+        thresholds=_whole(threshold_table(scores, rising, cuts), totals) if binary else pl.DataFrame(),
         roc=outcomes.roc_curve(scores, rising) if binary else pl.DataFrame(),
     )
 

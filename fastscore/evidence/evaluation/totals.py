@@ -18,14 +18,15 @@ from fastscore.fitting.data.weights import Measure, Weighting, times
 from fastscore.plan import bins_of
 
 _TARGET = "fastscore:target"
-_BY_BIN = ("rows", "weight", "known", "y")
+_BY_BIN = ("rows", "weight", "known", "y", "known_squared", "y_squared")
 
 
 @dataclass(frozen=True)
 class Sums:
     """What was added up for all rows, or for one subgroup.
 
-    The measures are `rows` and `weight`; over rows with an outcome y, `known_rows`, `known` (their weight), and the
+    The measures are `rows`, `weight` and `weight_squared`;
+    over rows with an outcome y, `known_rows`, `known` (their weight), and the
     weighted sums `y` and `yy` of y less `origin`; `known_squared` and `y_squared`, with the weights squared;
     `prediction`, `error` and `squared_error`; and by bin, `scored` (the weight of scored rows) and `score`.
     """
@@ -111,6 +112,7 @@ class Totals:
         frequency, relative = self.weighting.read(batch)
         weight = times(frequency, relative)
         measures = {"rows": frequency, "weight": weight}
+        measures["weight_squared"] = times(weight, relative)
         if self.target is None:
             return measures
         y, has_outcome = _zeroed(self.target.read(batch[_TARGET]))

@@ -73,6 +73,11 @@ class Binning:
         return np.abs((goods / goods.sum() - self.events / self.events.sum()) * self.woe)  # type: ignore[no-any-return]
 
 
+def usual_share(rows: float) -> float:
+    """The least of a bin: 1% of the rows, but from 15 to 250 of them, and no more than a tenth."""
+    return min(max(FEWEST_ROWS / rows, min(0.01, 250 / rows)), 0.1)
+
+
 def best_binning(curve: Curve, max_bins: int, min_rows: float, *, may_turn: bool) -> Binning:
     """Neighbouring bins differ in the same direction in the curve and in their own WoE."""
     prebins = curve.prebins

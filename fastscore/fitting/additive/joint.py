@@ -19,6 +19,8 @@ class Effect:
     risk: Floats
     effect: Floats
     information: Floats
+    is_free: bool = False
+    """A table corrects other items, so its cells need not follow their own risk."""
 
     @classmethod
     def of(cls, binning: Binning, direction: int) -> "Effect":
@@ -44,7 +46,7 @@ class Effect:
     @property
     def neutral(self) -> float:
         """The effect that goes with a WoE of 0, judged by the bins that are large enough."""
-        firm = self.binning.padding == 0
+        firm = (self.binning.padding == 0) & (not self.is_free)
         order = np.argsort(self.risk[firm], kind="stable")
         return float(np.interp(0, self.risk[firm][order], self.effect[firm][order])) if firm.any() else self.mean
 
@@ -74,7 +76,7 @@ def fit_jointly(
         staying = [term for term in staying if term.name not in left_out]
         if staying:
             staying[0].effect += sum(term.mean for term in dropped)
-            _refit(staying, weights)
+            refit(staying, weights)
             fitted = True
     return staying, left_out
 
@@ -90,7 +92,7 @@ def _why_weak(term: Effect, unrelated: Mapping[str, str]) -> str:
     return "adds too little to the other predictors"
 
 
-def _refit(terms: Sequence[Effect], weights: Floats) -> None:
+def refit(terms: Sequence[Effect], weights: Floats) -> None:
     """Match the events that the smooth model expects in each bin, which carries its shrinkage over to the bins."""
     targets = [term.binning.totals(term.binning.curve.expected) for term in terms]
     effects = [term.effect[term.binning.bin_of] for term in terms]
@@ -119,6 +121,8 @@ def _per_bin(binning: Binning, per_code: Floats) -> Floats:
 def _in_order(effect: Floats, term: Effect) -> Floats:
     """The nearest effects that rise with risk. A bin without rows takes the value at its risk, which is neutral."""
     seen = term.binning.rows > 0
+    if term.is_free:
+        return np.where(seen, effect, np.average(effect, weights=term.binning.rows))
     risks, places = np.unique(term.risk[seen], return_inverse=True)
     information = np.bincount(places, term.information[seen])
     means = np.bincount(places, (effect * term.information)[seen]) / information

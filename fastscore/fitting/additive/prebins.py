@@ -1,6 +1,6 @@
 """Each predictor as small integer codes, read once, so that everything after works on sums per code."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -76,6 +76,10 @@ class Prebins:
 
 def prebin(sample: Sample, cuts: Mapping[str, Sequence[Number]]) -> list[Prebins]:
     """Code every usable predictor, at the given cuts if it has any."""
+    return list(sample.each(coder(sample, cuts)).values())
+
+
+def coder(sample: Sample, cuts: Mapping[str, Sequence[Number]]) -> Callable[[Predictor], Prebins]:
     rows = some_rows(sample.rows, _ROWS_FOR_QUANTILES)
 
     def code(predictor: Predictor) -> Prebins:
@@ -103,7 +107,7 @@ def prebin(sample: Sample, cuts: Mapping[str, Sequence[Number]]) -> list[Prebins
             coded.codes[predictor.holds(text)] = special
         return coded
 
-    return list(sample.each(code).values())
+    return code
 
 
 def _quantile_cuts(predictor: Predictor, rows: Ints, weights: Floats | None) -> tuple[Number, ...]:

@@ -39,6 +39,12 @@ class Curve:
     evidence: Floats
     """The events beyond those that the other predictors lead one to expect."""
 
+    @classmethod
+    def flat(cls, prebins: Prebins, weights: Floats, events: Floats, counts: Floats | None) -> "Curve":
+        rows = prebins.totals(weights)
+        real = rows if counts is None else prebins.totals(counts)
+        return cls(prebins, real, rows, prebins.totals(events), *np.zeros((4, prebins.size)))
+
     @property
     def strength(self) -> float:
         return spread(self.effect, self.information)
@@ -49,11 +55,7 @@ def fit_smooth(
 ) -> tuple[list[Curve], Floats]:
     """Each predictor's curve, and each row's probability. The outcome lies between 0 and 1."""
     events = outcome * weights
-    curves = []
-    for each in predictors:
-        rows = each.totals(weights)
-        real = rows if counts is None else each.totals(counts)
-        curves.append(Curve(each, real, rows, each.totals(events), *np.zeros((4, each.size))))
+    curves = [Curve.flat(each, weights, events, counts) for each in predictors]
     curves[0].effect += logit(events.sum() / weights.sum())
     priors = [_prior(curve) for curve in curves]
     scales = np.zeros((len(curves), len(_USUAL)))

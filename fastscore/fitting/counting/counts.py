@@ -91,7 +91,11 @@ def training_counts(card: Card, frames: Scans, weighting: Weighting) -> dict[str
         if not variable.number_column:
             return counted
         spread = numbers[variable.number_column].spread()
-        return counted | {"spread": spread | {"rows": as_rows(spread["rows"])}}
+        mean = numbers[variable.number_column].mean
+        return counted | {
+            "spread": spread | {"rows": as_rows(spread["rows"])},
+            "mean": mean and rounded(round(mean, 9), 10),
+        }
 
     items = {item.item: entry(item) for item in variables[1:]}
     size = {"rows": round(rows)} | (

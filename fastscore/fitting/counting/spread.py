@@ -26,8 +26,14 @@ class ValueCounts:
 
     def __init__(self) -> None:
         self.values, self.rows, self.dropped_bits = np.empty(0), np.empty(0), 0
+        self._sum = 0.0
+
+    @property
+    def mean(self) -> float | None:
+        return self._sum / float(self.rows.sum()) if len(self.rows) else None
 
     def add(self, values: Floats, weights: Measure = None) -> None:
+        self._sum += float((values if weights is None else values * weights).sum())
         values = round_down(values + 0.0, self.dropped_bits)
         rows: NDArray[Any]
         if weights is None:

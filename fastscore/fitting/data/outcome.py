@@ -63,6 +63,13 @@ def ranks_of(name: str, column: pl.Series, order: Sequence[str]) -> pl.Series:
     return ranks
 
 
+def as_ranks(values: Floats, weights: Floats) -> Floats:
+    """A quantity as the share of rows below it."""
+    places = np.unique(values, return_inverse=True)[1]
+    rows = np.bincount(places, weights)
+    return np.asarray(((np.cumsum(rows) - rows / 2) / rows.sum())[places])
+
+
 def ranked_outcome(target: pl.Series, order: Sequence[str]) -> Outcome:
     ranks = ranks_of(target.name, target, order)
     read_outcome(ranks.alias(target.name), directed=False)  # refuses an outcome that never varies

@@ -107,6 +107,12 @@ class Sample:
         self.left_out.update({name: reason for name in self.names if name not in names})
         return replace(self, names=tuple(name for name in self.names if name in names))
 
+    def at(self, rows: NDArray[np.bool_]) -> Self:
+        """The outcome and the weights of some rows, with no predictors."""
+        weights, counts = (None if each is None else each[rows] for each in (self.weights, self.counts))
+        outcome = self.outcome and replace(self.outcome, values=self.outcome.values[rows])
+        return replace(self, names=(), rows=int(rows.sum()), outcome=outcome, weights=weights, counts=counts)
+
     def each(self, work: Callable[[Predictor], T], *, screen: bool = True) -> dict[str, T]:
         """Apply `work` to each usable predictor, in threads. Raising Unusable leaves one out, with that reason."""
 

@@ -1,4 +1,4 @@
-"""The best unit-weighted card: a few conditions, chosen together with their cuts, that each count one point."""
+"""A few conditions, chosen together with their cuts, that each count one point or a few."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -13,13 +13,13 @@ from fastscore.fitting.additive.conditions import Condition, Mask, Search, auc, 
 from fastscore.fitting.additive.prebins import Ints, Prebins, prebin
 from fastscore.fitting.additive.smooth import Curve, fit_smooth
 from fastscore.fitting.cuts.search import MIN_LEAF
-from fastscore.fitting.data.outcome import Floats, is_text
+from fastscore.fitting.data.outcome import Floats, as_ranks, is_text
 from fastscore.fitting.data.sample import Sample, some_rows
 from fastscore.fitting.draft import Draft, Entry
 from fastscore.fitting.readable import rounded
 from fastscore.plan.constants import exact, number_of
 
-_MOST_ITEMS = 100
+_MOST_ITEMS, _MOST_POINTS = 100, 20
 _ROWS_TO_SEARCH = 20_000  # Probabilities carry no noise of the outcome, so a sample of them is enough.
 _FOLDS = 5
 _ROWS_TO_VALIDATE = 30_000
@@ -27,13 +27,17 @@ _COST = 0.001  # What a condition must add to the validated AUC.
 _LONGEST_LIST = 30
 
 
-def fit(sample: Sample, *, max_items: int = 10, min_leaf: float | None = None) -> Draft:
+def fit(sample: Sample, *, max_items: int = 10, max_points: int = 1, min_leaf: float | None = None) -> Draft:
     """Each condition holds in at least `min_leaf` rows and fails in as many. A high count goes with the event."""
     outcome = sample.require_outcome()
     real = sample.real_rows
     leaf = min(max(10, real // 200), max(1, real // 10)) if min_leaf is None else min_leaf
     if not 1 <= max_items <= _MOST_ITEMS:
         raise UsageError(f"--max-items must be from 1 to {_MOST_ITEMS} for a checklist")
+    if not 1 <= max_points <= _MOST_POINTS:
+        raise UsageError(f"--max-points must be from 1 to {_MOST_POINTS}; for finer weights, fit --method points")
+    if len(sample.required) > max_items:
+        raise UsageError("--max-items is below the number of columns in --require")
     if not 1 <= leaf <= real / 2:
         raise UsageError(f"--min-leaf must be from 1 to half of the {real:g} rows")
     predictors = prebin(sample, {})
@@ -41,11 +45,15 @@ def fit(sample: Sample, *, max_items: int = 10, min_leaf: float | None = None) -
         return Draft({})
     weights = np.ones(sample.rows) if sample.weights is None else sample.weights
     counts = weights if sample.counts is None else sample.counts
-    target = outcome.values if outcome.binary else _ranks(outcome.values, weights)
+    target = outcome.values if outcome.binary else as_ranks(outcome.values, weights)
 
-    validated = _validate(predictors, target, weights, counts, max_items, leaf / real, outcome.binary)
+    required = [at for at, each in enumerate(predictors) if each.name in sample.required]
+    # A weak condition does harm only at a full point, so the length of a weighted list needs no validation.
+    validated = np.zeros(0)
+    if max_points == 1 and not required:
+        validated = _validate(predictors, target, weights, counts, max_items, leaf / real, outcome.binary)
     size = 1 + int(np.argmax(validated - _COST * np.arange(max_items))) if len(validated) else max_items
-    curves, search = _prepare(predictors, target, weights, counts, leaf / real, outcome.binary)
+    curves, search = _prepare(predictors, target, weights, counts, leaf / real, outcome.binary, max_points, required)
     conditions = search.improve(search.grow(size))
 
     schema = sample.frame.collect_schema()
@@ -58,7 +66,7 @@ def fit(sample: Sample, *, max_items: int = 10, min_leaf: float | None = None) -
         while name in items or (name != column and name in schema):
             number += 1
             name = f"{column}_{number}"
-        items[name] = _item(curve, condition.holds, schema[column])
+        items[name] = _worth(_item(curve, condition.holds, schema[column]), condition.points)
         rows, sums = curve.prebins.totals(weights), curve.prebins.totals(weights * outcome.values)
         met, unmet = (sums[side].sum() / rows[side].sum() for side in (condition.holds, ~condition.holds))
         share = rows[condition.holds].sum() / rows.sum()
@@ -69,21 +77,23 @@ def fit(sample: Sample, *, max_items: int = 10, min_leaf: float | None = None) -
     return Draft(items, statistics, dict.fromkeys(unused, "no condition on it improves the card"), settings=settings)
 
 
-def _ranks(values: Floats, weights: Floats) -> Floats:
-    """A quantity as the share of rows below it."""
-    places = np.unique(values, return_inverse=True)[1]
-    rows = np.bincount(places, weights)
-    return ((np.cumsum(rows) - rows / 2) / rows.sum())[places]  # type: ignore[no-any-return]
-
-
 def _prepare(
-    predictors: Sequence[Prebins], target: Floats, weights: Floats, counts: Floats, leaf_share: float, binary: bool
+    predictors: Sequence[Prebins],
+    target: Floats,
+    weights: Floats,
+    counts: Floats,
+    leaf_share: float,
+    binary: bool,
+    max_points: int = 1,
+    required: Sequence[int] = (),
 ) -> tuple[list[Curve], Search]:
     if not binary:
         weights = 3 * weights  # A rank has a third of the variance of a coin's toss, so a row tells three times more.
     curves, probability = fit_smooth(predictors, target, weights, None if counts is weights else counts)
     rows = some_rows(len(target), _ROWS_TO_SEARCH)
-    return curves, Search(curves, probability, weights, rows, leaf_share * counts.sum() * (1 - 1e-12))
+    return curves, Search(
+        curves, probability, weights, rows, leaf_share * counts.sum() * (1 - 1e-12), max_points, required
+    )
 
 
 def _validate(
@@ -160,6 +170,12 @@ def _item(curve: Curve, holds: Mask, dtype: pl.DataType) -> Entry:
         levels = [{"values": listed, "points": int(not rest)}]
         return {"column": prebins.name, "levels": levels, "other_points": int(rest), **missing}
     return {"when": _among(column, list(map(spell, listed)), negated=rest), **missing}
+
+
+def _worth(item: Entry, points: int) -> Entry:
+    if points == 1 or "levels" in item:
+        return item | {"weight": points}
+    return item | {"points": points} | {key: item[key] * points for key in item.keys() & {"missing_points"}}
 
 
 def _among(column: str, values: Sequence[str], *, negated: bool) -> str:

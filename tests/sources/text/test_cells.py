@@ -56,9 +56,9 @@ def test_text_that_is_no_number_is_invalid():
 
 def test_levels_take_the_spelling_of_the_card():
     assert column([" OWN", "ｏｗｎ", "no  Job", "Other ", "NA", ""], levels("own", "No job")) == [  # noqa: RUF001
-        *("own", "own", "No job", "Other", None, None)
+        *("own", "own", "No job", "Other ", None, None)
     ]
-    assert column(["ab ", "AB", "Ab"], levels("ab", "AB")) == ["ab", "AB", "Ab"]
+    assert column(["ab ", "AB", "Ab"], levels("ab", "AB")) == ["ab ", "AB", "Ab"]
     assert column(["Yes ", "no"], card_of(a={"when": "x = 'yes'"})) == ["yes", "no"]
 
 

@@ -7,7 +7,7 @@ from fastscore.card import Card
 from fastscore.fitting.draft import Draft
 from fastscore.fitting.readable import rounded
 
-_OF_THE_RUN = ("weights", "frequency", "intercept", "common_weight", "unscored_rows", "percent", "ordered")
+_OF_THE_RUN = ("weights", "frequency", "intercept", "common_weight", "unscored_rows", "percent", "ordered", "base_rate")
 _RESTATED = "The prediction was fitted again"
 
 
@@ -18,7 +18,7 @@ def inherited(card: Card) -> Draft:
     settings = {key: value for key, value in fit.settings.items() if key not in _OF_THE_RUN}
     if fit.method != "calibration":
         settings["items_fitted_by"] = f"{fit.method}, on {fit.rows:,} rows" if fit.rows else fit.method
-    notes = [note for note in fit.notes if not note.startswith(_RESTATED)]
+    notes = list(fit.notes)
     statistics = {name: dict(figures) for name, figures in fit.items.items()}
     if statistics and card.edited and card.training_counts is None:
         statistics = {}
@@ -40,11 +40,8 @@ def restated(draft: Draft, card: Card) -> Draft:
         f"(it meant {old['base_odds']:.3g}), and {scaling['pdo']:.3g} points double the odds. "
         "To move the points instead, pass --base-odds and --pdo."
     )
-    return replace(draft, settings=old | scaling, notes=[*draft.notes, note])
+    return replace(draft, settings=old | scaling, notes=[*unrestated(draft.notes), note])
 
 
-def with_former_target(card: Card, given: Card) -> Card:
-    """Without an outcome the prediction stays, and so does what it predicts."""
-    if card.fit is None or given.fit is None:
-        return card
-    return card.model_copy(update={"fit": card.fit.to_dict() | {"target": given.fit.target, "event": given.fit.event}})
+def unrestated(notes: list[str]) -> list[str]:
+    return [note for note in notes if not note.startswith(_RESTATED)]
