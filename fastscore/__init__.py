@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from fastscore.card import load_all as load_all
     from fastscore.engine import expr as expr
     from fastscore.engine import warm_up as warm_up
+    from fastscore.estimators import CardClassifier as CardClassifier
+    from fastscore.estimators import CardRegressor as CardRegressor
     from fastscore.evidence.checking import Check as Check
     from fastscore.evidence.checking import check as check
     from fastscore.evidence.comparison import Comparison as Comparison
@@ -61,6 +63,8 @@ _HOMES = {
     "Drift": "evidence.stability",
     "Comparison": "evidence.comparison",
     "Check": "evidence.checking",
+    "CardClassifier": "estimators",
+    "CardRegressor": "estimators",
     "export": "exchange",
     "to_sql": "exchange",
     "to_pmml": "exchange",

@@ -2,16 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import ClassVar
+
+from fastscore.flags import with_keywords
 
 
 class FastscoreError(Exception):
     """Any failure that fastscore can explain."""
 
     exit_status = 1
+    names_flags: ClassVar[bool] = False
+    """Messages are written with the command line's flags, which Python's users get as keywords."""
 
     def __str__(self) -> str:
         """Without the query that Polars appends to an error which was raised within it."""
-        return super().__str__().partition("\n\nThis error occurred in the following expression")[0]
+        message = super().__str__().partition("\n\nThis error occurred in the following expression")[0]
+        return message if FastscoreError.names_flags else with_keywords(message)
 
 
 class DataError(FastscoreError):
@@ -20,6 +26,10 @@ class DataError(FastscoreError):
 
 class ColumnError(DataError):
     """A column does not suit the card. The plan that finds this knows no file: `naming_file` adds it."""
+
+
+class NoPredictorError(DataError):
+    """A fit found nothing to put in a card."""
 
 
 class UsageError(FastscoreError):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from fastscore.engine.computation import Computation
+from fastscore.errors import FastscoreError
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 NO_SHARED = "../shared is absent"
@@ -37,6 +38,12 @@ def catalog(tmp_path, monkeypatch):
     found = catalogs.load_catalog("lake")
     found.create_namespace("risk")
     return found
+
+
+@pytest.fixture(autouse=True)
+def flags_in_messages(monkeypatch):
+    """Tests quote messages as they are written. test_python.py checks how they read in Python."""
+    monkeypatch.setattr(FastscoreError, "names_flags", True)
 
 
 @pytest.fixture

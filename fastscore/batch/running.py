@@ -25,6 +25,7 @@ from fastscore.card import Cards, as_cards, bound
 from fastscore.engine import Extras
 from fastscore.errors import DataError, FastscoreError, UsageError
 from fastscore.flags import flag_of
+from fastscore.signatures import spelt_out
 from fastscore.sources import Data, Paths, ReadOptions, SourceFile
 from fastscore.sources.changes import Watch
 from fastscore.sources.failures import READ_ERRORS
@@ -34,6 +35,7 @@ from fastscore.sources.secrets import cause_of, refuse_credentials
 logger = logging.getLogger(__name__)
 
 
+@spelt_out
 def run(
     card: Cards,
     data: Data,
@@ -60,18 +62,37 @@ def run(
     on_publish: Callable[[], None] | None = None,
     **read: Unpack[ReadOptions],
 ) -> Summary:
-    """Score `data` (files, folders, globs, URLs or a frame) with one or more cards, and publish it as `out`.
+    """Score data with one or more cards, and publish it. The output appears only once it has passed the gates.
 
-    An `out` that ends in .parquet, .csv or .xlsx is one file, `-` is CSV on standard output, and any other is a
-    directory that keeps the input's Hive partitions. It appears only when it is complete and has passed the gates:
-    `max_invalid` bounds the share of rows with an invalid value, `max_missing` each item's missing share, `max_jump`
-    the rise in an item's missing or other share, and `max_shrink` the share of its rows that an existing `out` loses.
+    Args:
+        card: A card, its file, or a list of these.
+        data: Files, folders, globs, URLs or a frame.
+        out: One file if it ends in .parquet, .csv or .xlsx; CSV on standard output for `-`; else a directory.
+        keep: The input columns to keep. Default: all.
+        points: Add what each item earned.
+        reasons: Add so many main reasons.
+        prefix: Start the new columns' names with this.
+        max_invalid: The largest share of rows with an invalid value.
+        max_missing: The largest missing share of any item.
+        max_jump: The largest rise in an item's missing or other share.
+        max_shrink: The largest share of its rows that an existing `out` may lose.
+        partition_by: The columns that make `out`'s folders. Default: the input's Hive keys.
+        overwrite: Replace an existing `out` whole.
+        incremental: Score only new and changed files.
+        replace_partitions: Replace just the partitions that this run produces.
+        append: Add to an existing `out`.
+        rejects: Where the unscored rows go instead.
+        stamp: Add the card's hash, the run's id and the time to each row.
+        delta: Write a Delta table.
+        cluster: A Dask scheduler's address, or "local".
+        progress: Is called with the input bytes done and to do.
+        on_publish: Is called just before the step that makes the new output live.
 
-    An existing `out` is refused, unless `replace_partitions` replaces just the partitions that this run produces,
-    `append` adds to it, `incremental` scores only new and changed files, or `overwrite` replaces it whole. `rejects`
-    takes the unscored rows in its place. `stamp` adds the card's hash, the run's id and the time to each row.
-    `cluster` is a Dask scheduler's address, or "local". `progress` is called with the input bytes done and to do,
-    and `on_publish` just before the step that makes the new output live.
+    Returns:
+        A `Summary`. A gate raises a GateError, whose `summary` counts what was not published.
+
+    Example:
+        fs.run("card.yaml", "lake/", "scores/", incremental=True)
     """
     started, mark = time.perf_counter(), Stamp(os.urandom(8).hex(), datetime.now(UTC))
     sources.check_options(run, read, data)

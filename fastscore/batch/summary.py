@@ -6,6 +6,7 @@ from typing import Any
 
 from fastscore.batch.pieces import Piece
 from fastscore.card import Card
+from fastscore.display import Shown
 from fastscore.engine import total
 
 
@@ -31,9 +32,9 @@ class Counts:
     not_applicable: int = 0
 
 
-@dataclass(frozen=True)
-class Summary:
-    """The counts describe this run's rows, with those that an incremental run did not score again."""
+@dataclass(frozen=True, repr=False)
+class Summary(Shown):
+    """What `run` returns. It counts this run's rows, with those that an incremental run did not score again."""
 
     out: str
     rows: int
@@ -53,6 +54,9 @@ class Summary:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def __repr__(self) -> str:
+        return self._brief(self.out, {key: getattr(self, key) for key in ("rows", "scored", "missing", "invalid")})
 
 
 def summarise(

@@ -31,6 +31,8 @@ from fastscore.card.sections import BandCase, Bands, CaseBands, CutBands, Input,
 from fastscore.card.setting import Setting
 from fastscore.card.syntax import Term, substituted
 from fastscore.card.writing import save_all
+from fastscore.display import Shown
+from fastscore.errors import listed
 
 __all__ = [
     "BandCase",
@@ -53,7 +55,7 @@ __all__ = [
 ]
 
 
-class Card(Section):
+class Card(Section, Shown):
     """A scoring model: items that each earn points, and how the points become a score."""
 
     version: Annotated[Literal[1], BeforeValidator(to_number)] = Field(description="The format's version.")
@@ -209,6 +211,11 @@ class Card(Section):
             return None
         is_current = self.rules_hash == self.fit.rules_hash or self.score_hash == self.fit.counts.get("score_hash")
         return self.fit.counts if is_current else None
+
+    def __repr__(self) -> str:
+        return f"<Card {self.name}: {listed(list(self.items), 8)}>"
+
+    __str__ = __repr__
 
     def __hash__(self) -> int:
         return hash((self.name, tuple(self.items)))

@@ -19,12 +19,32 @@ Cards = CardLike | Iterable[CardLike]
 
 
 def load(path: str | PathLike[str]) -> Card:
-    """Read one card from a YAML or JSON file. `FILE:NAME` picks it from a file of several."""
+    """Read one card from a YAML or JSON file.
+
+    Args:
+        path: The file. `FILE:NAME` picks a card from several.
+
+    Returns:
+        The card. A CardError lists all its faults.
+
+    Example:
+        fs.load("card.yaml")
+    """
     return as_card(path)
 
 
 def load_all(path: str | PathLike[str]) -> list[Card]:
-    """Read every card of a file, in order."""
+    """Read every card of a file.
+
+    Args:
+        path: The file.
+
+    Returns:
+        The cards, in order.
+
+    Example:
+        fs.load_all("card.yaml")
+    """
     file, name = _split(fspath(path))
     cards = _read(file)
     if name is None:

@@ -110,6 +110,7 @@ def invoke(args: Sequence[str]) -> None:
     # Building only the command that was asked for keeps start-up short.
     app = build_app([name for name in args[:1] if name in command_modules()])
     logging.getLogger("fastscore").addHandler(_MESSAGES)
+    before, FastscoreError.names_flags = FastscoreError.names_flags, True
     try:
         sys.exit(app(list(args), prog_name="fastscore", standalone_mode=False))
     except FastscoreError as error:
@@ -118,6 +119,8 @@ def invoke(args: Sequence[str]) -> None:
     except typer.TyperException as error:
         error.show()  # type: ignore[attr-defined]
         _fail(args, error, error.format_message(), error.exit_code)
+    finally:
+        FastscoreError.names_flags = before
 
 
 def _fail(args: Sequence[str], error: Exception, message: str, exit_status: int) -> NoReturn:

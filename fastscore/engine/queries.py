@@ -39,7 +39,20 @@ def expr(
     constants: Mapping[str, Any] | None = None,
     rename: Mapping[str, str] | None = None,
 ) -> pl.Expr:
-    """The card's score as one expression, for a frame with this schema. It is null where a row is unscored."""
+    """The card's score as one Polars expression.
+
+    Args:
+        card: A card or its file.
+        schema: That of the frame which it is for.
+        constants: Values that the card reads like columns.
+        rename: The card's name for each column that has another.
+
+    Returns:
+        The expression, which is null where a row is unscored.
+
+    Example:
+        fs.expr("card.yaml", pl.scan_parquet("lake/").collect_schema())
+    """
     (model,) = bound([as_card(card)], {"constants": constants, "rename": rename})
     return inline(unsigned_zero(plan_card(model, pl.Schema(schema)).score)).alias("score")
 

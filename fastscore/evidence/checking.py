@@ -11,9 +11,11 @@ import polars as pl
 from fastscore import engine, sources
 from fastscore.card import Card, Cards, as_cards, bound
 from fastscore.card.model import CasesItem, ConditionItem
+from fastscore.display import Shown
 from fastscore.errors import CardError, DataError, listed, naming_file
 from fastscore.fitting.counting.streaming import batches
 from fastscore.plan import Bin, Plan, bins_of, plan_card
+from fastscore.signatures import spelt_out
 from fastscore.sources import Data, ReadOptions
 
 _MOST_NAMED = 5
@@ -25,20 +27,33 @@ _BINS = _PLACE | {"bin": pl.String, "kind": pl.String, "points": pl.Float64, "ro
 _FLAGS = _PLACE | {"flag": pl.String, "detail": pl.String}
 
 
-@dataclass(frozen=True)
-class Check:
-    """Without data, the counts are null and `bins` is empty."""
+@dataclass(frozen=True, repr=False)
+class Check(Shown):
+    """What `check` returns. Without data, the counts are null and `bins` is empty."""
 
     cards: pl.DataFrame  # card, items, columns, rows, scored, missing, invalid
     bins: pl.DataFrame  # card, item, bin, kind, points, rows, share
     flags: pl.DataFrame  # card, item, flag, detail
 
+    def __repr__(self) -> str:
+        return self._brief(
+            ", ".join(self.cards["card"][:5]), {"rows": self.cards["rows"][0], "flags": self.flags.height}
+        )
 
+
+@spelt_out
 def check(card: Cards, data: Data | None = None, **read: Unpack[ReadOptions]) -> Check:
-    """Validate one or more cards. With `data`, count the rows in each bin and flag items that never fire.
+    """Validate one or more cards. With data, count the rows in each bin and flag items that never fire.
 
-    A faulty card raises CardError, and data that it cannot read raises DataError. What is legal but doubtful is a
-    row of `flags`.
+    Args:
+        card: A card, its file, or a list of these.
+        data: A frame, or files.
+
+    Returns:
+        A `Check`. A faulty card raises CardError; what is legal but doubtful is a row of `flags`.
+
+    Example:
+        fs.check("card.yaml", "applicants.csv").flags
     """
     sources.check_options(check, read, data)
     cards = bound(as_cards(card), read)

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
+from scipy.special import chdtrc
 
 from fastscore import sources
 from fastscore.card import Card
@@ -32,6 +33,7 @@ from fastscore.signatures import spelt_out
 from fastscore.sources import Data, ReadOptions
 
 _MOST_BINS, _ROWS_TO_CORRELATE, _AT_ONCE = 6, 10_000, 25
+_FOR_ANY_SHAPE = 0.2  # the share of a p-value that goes to that test
 _NUMBERS = ("iv", "auc", "p_value", "missing", "correlation", "psi")
 _ORDER = ("column", "iv", "auc", "p_value", "missing", "trend", "correlate", "correlation", "psi", "note")
 _BINS: dict[str, Any] = {"column": pl.String, "bin": pl.String, "rows": pl.Int64, "events": pl.Int64}
@@ -130,7 +132,7 @@ def _each_binned(sample: Sample) -> dict[str, _Binned]:
         figures = {
             "iv": evidence["iv"],
             "auc": Ranking(binning.events[rising], (binning.rows - binning.events)[rising]).auc,
-            "p_value": noise_p(curve, 1.0),
+            "p_value": min(noise_p(curve, 1.0) / (1 - _FOR_ANY_SHAPE), _differ_p(curve) / _FOR_ANY_SHAPE, 1),
             "missing": curve.rows[prebins.missing] / curve.rows.sum(),
             "trend": _trend(binning),
         }
@@ -138,6 +140,13 @@ def _each_binned(sample: Sample) -> dict[str, _Binned]:
         return _Binned(item_of(binning, [0] * len(binning.rows), "mean"), evidence, figures, glimpse)
 
     return sample.each(binned)
+
+
+def _differ_p(curve: Curve) -> float:
+    """Pearson's test over the fine bins. It sees a sharp step in a tail, which the test of a smooth curve can miss."""
+    damped = curve.information + 1  # so that a row or two cannot decide it
+    freedom = float((curve.information / damped).sum()) - 1
+    return float(chdtrc(freedom, (curve.evidence**2 / damped).sum())) if freedom >= 1 else 1.0
 
 
 def _trend(binning: Binning) -> str | None:

@@ -20,6 +20,7 @@ from fastscore.exchange.sql.query import expression, require_distinct, select
 from fastscore.plan import Plan, plan_cards
 from fastscore.plan.nodes import INTEGER
 from fastscore.saving import write_file
+from fastscore.signatures import spelt_out
 from fastscore.sources.options import ReadOptions
 from fastscore.version import __version__
 
@@ -38,9 +39,20 @@ def to_sql(
     constants: Mapping[str, Any] | None = None,
     rename: Mapping[str, str] | None = None,
 ) -> str:
-    """The score as one SQL expression, null where a row is unscored.
+    """The card's score as one SQL expression.
 
-    Without a schema, a comment at its start states the column types that it assumes.
+    Args:
+        card: A card or its file.
+        dialect: duckdb, postgres, sqlite or spark.
+        schema: The columns' Polars types. Without it, a comment states those that it assumes.
+        constants: Values that the card reads like columns.
+        rename: The card's name for each column that has another.
+
+    Returns:
+        The expression, which is null where a row is unscored.
+
+    Example:
+        fs.to_sql("card.yaml", "spark")
     """
     spelling = dialect_named(dialect)
     cards = bound([as_card(card)], {"constants": constants, "rename": rename})
@@ -57,10 +69,25 @@ def to_pmml(
     constants: Mapping[str, Any] | None = None,
     rename: Mapping[str, str] | None = None,
 ) -> str:
-    """The card as a PMML 4.4 Scorecard. If it gives reasons, four are output unless `reasons` says otherwise."""
+    """The card as a PMML 4.4 Scorecard.
+
+    Args:
+        card: A card or its file.
+        schema: The columns' Polars types.
+        reasons: How many to output. Default: four, if the card gives any.
+        constants: Values that the card reads like columns.
+        rename: The card's name for each column that has another.
+
+    Returns:
+        The XML.
+
+    Example:
+        fs.to_pmml("card.yaml")
+    """
     return export(card, "pmml", schema=schema, reasons=reasons, constants=constants, rename=rename)
 
 
+@spelt_out
 def export(
     card: Cards,
     to: str,
@@ -76,10 +103,26 @@ def export(
     test_rows: str | PathLike[str] | None = None,
     **read: Unpack[ReadOptions],
 ) -> str:
-    """The card as a SELECT (`to="sql"`) or a PMML Scorecard (`"pmml"`); also written to `out`, if given.
+    """Write a card as a SELECT or as a PMML Scorecard.
 
-    Column types come from `types`, else from `schema` or sample `data`, and are else assumed. `test_rows` names a
-    Parquet or CSV file for rows at and beside every boundary, with their expected results.
+    Args:
+        card: A card or its file. SQL also takes several.
+        to: sql or pmml.
+        out: A file to write it to.
+        dialect: duckdb, postgres, sqlite or spark.
+        table: The table that the SELECT reads.
+        keep: The input columns that it selects.
+        reasons: Add so many main reasons.
+        schema: The columns' Polars types. Without it or `data`, they are assumed.
+        data: Sample data, to take the types from.
+        types: Some columns' types by name, such as {"zip": "text"}.
+        test_rows: A Parquet or CSV file for rows at and beside every boundary, with their expected results.
+
+    Returns:
+        The text.
+
+    Example:
+        fs.export("card.yaml", "sql", dialect="postgres", table="applicants")
     """
     sources.check_options(export, read, data)
     if to not in ("sql", "pmml"):

@@ -10,7 +10,18 @@ from fastscore.errors import CardError, UsageError
 
 
 def from_optbinning(scorecard: Any, *, name: str = "optbinning") -> Card:
-    """The card that gives the scores of `scorecard.score`. Takes the fitted object, never a pickle's path."""
+    """Make a card of optbinning's Scorecard.
+
+    Args:
+        scorecard: The fitted object, never a pickle's path.
+        name: The card's name.
+
+    Returns:
+        The card that gives the scores of `scorecard.score`.
+
+    Example:
+        fs.from_optbinning(scorecard)
+    """
     if not hasattr(scorecard, "intercept_") or getattr(scorecard, "binning_process_", None) is None:
         raise UsageError(f"from_optbinning takes a fitted optbinning.Scorecard, not this {type(scorecard).__name__}")
     process, table = scorecard.binning_process_, scorecard.table(style="summary")

@@ -18,10 +18,19 @@ Special = Literal["keep", "drop"] | None
 
 
 def from_scorecardpy(card: Any, *, name: str = "scorecardpy", special: Special = None) -> Card:
-    """The card that gives the scores of `scorecard_ply`, from what `scorecard` returned or those tables in one frame.
+    """Make a card of scorecardpy's tables.
 
-    `scorecard_ply` passes over some special values that its own table lists. Such a card is refused until `special`
-    says whether to "keep" them, as the table does, or "drop" them, as its scores do.
+    Args:
+        card: What `scorecard` returned, or those tables in one frame.
+        name: The card's name.
+        special: `scorecard_ply` passes over some special values that its own table lists. Such a card is refused until
+            this says whether to "keep" them, as the table does, or "drop" them, as its scores do.
+
+    Returns:
+        The card that gives the scores of `scorecard_ply`.
+
+    Example:
+        fs.from_scorecardpy(tables)
     """
     if special not in (None, "keep", "drop"):
         raise UsageError(f'special is "keep" or "drop", not {special!r}')

@@ -11,7 +11,7 @@ from fastscore.card import Card, CardLike, as_card, bound
 from fastscore.card.base import suggestion
 from fastscore.card.model import Fit
 from fastscore.engine import applicable
-from fastscore.errors import DataError, UsageError, listed
+from fastscore.errors import DataError, NoPredictorError, UsageError, listed
 from fastscore.fitting import calibration
 from fastscore.fitting.counting.counts import training_counts
 from fastscore.fitting.data.loading import opened
@@ -213,7 +213,7 @@ def _assembled(draft: Draft, sample: Sample, name: str) -> Card:
     if not draft.items:
         reasons = [f"{column}: {reason}" for column, reason in (sample.left_out | draft.left_out).items()]
         why = "\n  " + listed(reasons, 30, "\n  ") if reasons else " there is no column to fit"
-        raise DataError(f"no usable predictor:{why}")
+        raise NoPredictorError(f"no usable predictor:{why}")
     if lost := [column for column in sample.required if column in sample.left_out | draft.left_out]:
         raise DataError(
             f"--require names {lost[0]!r}, which is left out: {(sample.left_out | draft.left_out)[lost[0]]}"

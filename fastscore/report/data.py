@@ -8,7 +8,17 @@ from typing import Any
 
 
 def to_json(result: object) -> str:
-    """A card or a result as `--json` prints it. A table becomes a list of rows, and NaN and infinity become null."""
+    """A card or a result as `--json` prints it.
+
+    Args:
+        result: A card, or what a function returned.
+
+    Returns:
+        JSON, in which a table is a list of rows, and NaN and infinity are null.
+
+    Example:
+        fs.to_json(fs.check("card.yaml"))
+    """
     return json.dumps(_plain(result), indent=2, default=str)
 
 

@@ -10,7 +10,11 @@ _IMPORT_SECONDS, _LOAD_SECONDS, _COMPILE_SECONDS = 0.3, 0.3, 3.0
 
 
 def warm_up() -> None:
-    """Load the scoring loops into this process, and compile them into numba's cache first if they are not there."""
+    """Load the scoring loops into this process, and compile them into numba's cache first if they are not there.
+
+    Example:
+        fs.warm_up()
+    """
     import_module(_LOOPS)
 
 

@@ -23,6 +23,7 @@ from fastscore.fitting.data.outcome import Event
 from fastscore.fitting.data.sample import Special
 from fastscore.fitting.data.signs import Signs
 from fastscore.fitting.fitter import METHODS
+from fastscore.signatures import spelt_out
 from fastscore.sources import Data, ReadOptions, check_options
 
 __all__ = ["Comparison", "compare"]
@@ -30,6 +31,7 @@ __all__ = ["Comparison", "compare"]
 MOST_RESAMPLES = 10_000
 
 
+@spelt_out
 def compare(
     data: Data,
     target: str,
@@ -58,12 +60,30 @@ def compare(
     seed: int = 0,
     **read: Unpack[ReadOptions],
 ) -> Comparison:
-    """Compare every fitting method, and any given `card`, with regression, an attribute tree and a random forest.
+    """Compare the fitting methods, and any given card, with regression, a tree and a forest, on held-out rows.
 
-    Each model is built anew in each split: `folds` (5 by default), `repeats` random splits with a `holdout` share,
-    separate `validation` data, or forecasts in order of the column `time` from its value `start`. `resamples` sizes
-    the bootstrap of weights and cuts, and `draws` the learning curve; 0 skips either. More than `max_rows` rows are
-    sampled. The options from `event` to `frequency` are those of `fit`.
+    Args:
+        data: A frame, or files.
+        target: The outcome's column.
+        card: Cards to judge too.
+        models: Their names. Default: all that suit the outcome.
+        metric: What ranks them: gini, r or mae.
+        event: As for `fit`, like `columns`, `exclude`, `categorical`, `signs`, `special`, `ordered`, `weights`
+        and `frequency`.
+        folds: The folds, or with `time` the forecasts. Default: 5.
+        repeats: Random splits, each with a `holdout` share.
+        validation: Fit on all of `data`, and judge on this.
+        time: Forecast later rows from earlier ones, in this column's order and from its value `start`.
+        resamples: The size of the bootstrap of weights and cuts; 0 skips it.
+        draws: Samples of each size in the learning curve; 0 skips it.
+        max_rows: Sample larger data down to this.
+        seed: Fixes every random choice.
+
+    Returns:
+        A `Comparison`, whose table `models` has the ranking.
+
+    Example:
+        fs.compare("applicants.csv", "defaulted", models=["kerby", "logistic"], draws=0).models
     """
     check_options(compare, read, data, validation)
     for wrong, problem in (

@@ -5,12 +5,13 @@ from typing import Literal
 
 import polars as pl
 
+from fastscore.display import Shown
 from fastscore.evidence.comparison.curve import Crossover
 
 
-@dataclass(frozen=True, kw_only=True)
-class Comparison:
-    """A table that does not apply, or was switched off, is empty."""
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Comparison(Shown):
+    """What `compare` returns. A table that does not apply, or was switched off, is empty."""
 
     target: str
     outcome: Literal["binary", "numeric"]
@@ -37,3 +38,8 @@ class Comparison:
     learning_curve: pl.DataFrame
     crossover: Crossover | None
     composites: pl.DataFrame
+
+    def __repr__(self) -> str:
+        return self._brief(
+            f"{self.target} by {self.metric}", dict(self.models.select("model", self.metric).head(4).rows())
+        )

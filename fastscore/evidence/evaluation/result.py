@@ -10,7 +10,7 @@ from fastscore.display import Shown
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Evaluation(Shown):
-    """Figures and tables for all rows, or for one subgroup. A table that does not apply is empty."""
+    """What `evaluate` returns, for all rows or for one subgroup. A table that does not apply is empty."""
 
     card: str
     rules_hash: str

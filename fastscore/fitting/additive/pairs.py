@@ -22,7 +22,7 @@ _MOST_PREDICTORS, _MOST_ROWS = 16, 100_000
 _FOLDS, _FINALISTS = 5, 10
 _SIZES = (2, 4, 8, 12)  # the bins of an axis
 _TO_THE_TAILS = 0.7  # how much finer bins are there, where risks change most
-_LEAST_GAIN, _LEAST_SHARE = 4.0, 0.002  # in held-out log-likelihood, and as a share of the information
+_LEAST_GAIN, _LEAST_SHARE = 6.0, 0.002  # in held-out log-likelihood, and as a share of the information
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,12 @@ def add_pairs(
 ) -> dict[str, Pair]:
     """Append a term for each pair, one at a time, while it helps on held-out rows."""
     pairs: dict[str, Pair] = {}
-    free = [curve for curve in curves if not curve.prebins.direction]  # a table could undo a declared sign
+    # A table could undo a declared sign, and grouping many levels by their outcomes would flatter it.
+    free = [
+        each
+        for each in curves
+        if not each.prebins.direction and (each.prebins.ordered or each.prebins.ordinary <= _SIZES[-1])
+    ]
     strongest = sorted(free, key=lambda curve: -curve.strength)[: _MOST_PREDICTORS if most else 0]
     axes = [[Axis.of(curve, size) for size in _SIZES] for curve in strongest]
     events = weights * sample.require_outcome().values

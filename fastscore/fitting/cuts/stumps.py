@@ -13,6 +13,7 @@ from fastscore.fitting.data.outcome import Event
 from fastscore.fitting.data.predictor import Predictor, Unusable
 from fastscore.fitting.data.sample import Special, names_of, prepare
 from fastscore.fitting.data.screening import usable_type
+from fastscore.signatures import spelt_out
 from fastscore.sources import Data, ReadOptions, check_options
 
 _SCHEMA: dict[str, pl.DataType | type[pl.DataType]] = {
@@ -30,6 +31,7 @@ _SCHEMA: dict[str, pl.DataType | type[pl.DataType]] = {
 }
 
 
+@spelt_out
 def best_cuts(
     data: Data,
     target: str,
@@ -45,11 +47,20 @@ def best_cuts(
     ordered: Mapping[str, Sequence[Event]] | None = None,
     **read: Unpack[ReadOptions],
 ) -> pl.DataFrame:
-    """Find each predictor's exact CART split; `x < cut` is the left side.
+    """Find each predictor's exact CART split. Missing, infinite and special values take no part.
 
-    `criterion` is Pearson's chi-square (the default for two outcomes) or the absolute pooled t. `p_value` allows for
-    every cut having been tried. Missing, infinite and `special` values take no part. A categorical predictor has
-    `left_levels` in place of a cut, and a predictor that cannot be split has a `note` that says why.
+    Args:
+        data: A frame, or files.
+        target: The outcome's column.
+        criterion: Pearson's chi-square (the default for two outcomes) or the absolute pooled t.
+        min_leaf: The fewest rows on a side.
+        event: As for `fit`, like `columns`, `weights`, `frequency`, `special`, `categorical` and `ordered`.
+
+    Returns:
+        A row for each predictor; `x < cut` is the left side, and `p_value` allows for every cut having been tried.
+
+    Example:
+        fs.best_cuts("applicants.csv", target="defaulted")
     """
     check_options(best_cuts, read, data)
     if criterion not in ("chi2", "t", None):

@@ -24,7 +24,15 @@ _NEUTRAL_TARGET = {"rescaleFactor": 1, "rescaleConstant": 0, "min": None, "max":
 def from_pmml(path: str | Path, *, skip: Collection[str] = ()) -> Card:
     """Read a PMML Scorecard as a card with the same scores.
 
-    Whatever a card cannot keep is refused by name. `skip` names computed output fields, or "reasons", to leave out.
+    Args:
+        path: The file.
+        skip: Computed output fields, or "reasons", to leave out.
+
+    Returns:
+        The card. Whatever a card cannot keep is refused by name.
+
+    Example:
+        fs.from_pmml("model.pmml")
     """
     if str(path).lstrip().startswith("<"):
         raise UsageError("from_pmml takes the path of a file, not its text; save the text first")
