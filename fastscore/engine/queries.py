@@ -12,7 +12,7 @@ from fastscore.card.absence import absence
 from fastscore.engine.computation import FEW_ROWS, Computation, Workload
 from fastscore.engine.labels import numbered
 from fastscore.engine.origin import Origin
-from fastscore.engine.polars.program import HIDDEN, Watch, inline
+from fastscore.engine.polars.program import HIDDEN, Watch, inline, staged
 from fastscore.engine.polars.translate import column, unsigned_zero
 from fastscore.engine.scorer import NO_EXTRAS, Extras, scorer
 from fastscore.engine.tally import Tally
@@ -54,7 +54,7 @@ def expr(
         fs.expr("card.yaml", pl.scan_parquet("lake/").collect_schema())
     """
     (model,) = bound([as_card(card)], {"constants": constants, "rename": rename})
-    return inline(unsigned_zero(plan_card(model, pl.Schema(schema)).score)).alias("score")
+    return staged(unsigned_zero(plan_card(model, pl.Schema(schema)).score)).alias("score")
 
 
 def with_scores(

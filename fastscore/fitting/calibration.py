@@ -16,6 +16,8 @@ from fastscore.fitting.data.sample import Sample
 from fastscore.fitting.draft import Entry
 from fastscore.fitting.readable import Number, readable_cut, rounded, rounded_beside
 
+_MOST_SCORES_FROM_ZERO = 50_000
+
 
 @dataclass(frozen=True)
 class Expectancy:
@@ -51,8 +53,13 @@ def event_rate(sample: Sample) -> Entry:
 
 
 def expectancy(card: Card, sample: Sample) -> Expectancy:
-    outcome = sample.require_outcome()
     scored = engine.with_scores([card], sample.frame.lazy(), keep=[]).select("score").collect().to_series()
+    return expectancy_of(scored, sample)
+
+
+def expectancy_of(scored: pl.Series, sample: Sample) -> Expectancy:
+    """From the score of each row of the sample's frame."""
+    outcome = sample.require_outcome()
     scores = sample.keep_fitted(scored).cast(float).to_numpy()
     usable = ~np.isnan(scores)
     y = outcome.values[usable]
@@ -144,5 +151,10 @@ def _logistic(design: Floats, offset: Floats, table: Expectancy) -> list[float]:
         return np.asarray(design.T * (share * p * (1 - p)) @ design)
 
     start = np.zeros(design.shape[1])
-    best = minimize(loss, start, jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-12})
+    if len(rows) > _MOST_SCORES_FROM_ZERO:  # A fit to runs of neighbouring scores is nearly there, and costs nothing.
+        runs = np.arange(0, len(rows), 64)
+        merged = Expectancy(table.scores[runs], np.add.reduceat(rows, runs), np.add.reduceat(events, runs), 0)
+        middles = np.minimum(runs + 32, len(rows) - 1)
+        start = np.array(_logistic(design[middles], offset[middles], merged))
+    best = minimize(loss, start, jac=True, hess=curvature, method="trust-exact", options={"gtol": 1e-10})
     return [float(value) for value in best.x]

@@ -4,7 +4,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from importlib import import_module
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack, cast, get_args
+
+import polars as pl
 
 from fastscore import sources
 from fastscore.card import Card, CardLike, as_card, bound
@@ -115,6 +117,15 @@ def fit(
         settings |= _data_settings(sample, fitted, sampling) | {"percent": read.get("percent")}
         draft = replace(draft, notes=list(doubts(fitted, sample, learnt=method != "dawes")))
         return _recorded(fitted, str(method), sample, draft, settings, counts=counts)
+
+
+def bare_fit(frame: pl.DataFrame, target: str, method: str, **options: Any) -> tuple[Card, Sample]:
+    """The method's card alone, with no calibration, notes or record: for those who fit many and keep none."""
+    sampling, tuning, _ = _sorted_out(cast(FitOptions, options))
+    if "signs" in sampling:
+        sampling["signs"] = read_signs(sampling["signs"])
+    sample = prepare(frame, target, **sampling)
+    return _assembled(_method(method, tuning)[0](sample), sample, method), sample
 
 
 def _revised(

@@ -28,30 +28,45 @@ def inline(node: Node) -> pl.Expr:
     return of(node)
 
 
+def staged(node: Node) -> pl.Expr:
+    """Like `inline`, but what its parts share is computed once, as fields of a struct."""
+    program = Program({"result": node}, in_struct=True)
+    if not program.stages:
+        return program.outputs["result"]
+    fields = pl.struct(program.stages[0])
+    for stage in (*program.stages[1:], program.outputs.values()):
+        fields = fields.struct.with_fields(stage)
+    return fields.struct.field("result")
+
+
 class Program:
     """Stages of working columns, and an expression over them for each output."""
 
     def __init__(
-        self, outputs: Mapping[str, Node], flags: Mapping[str, Node] = {}, origin: Origin = Origin.UNKNOWN
+        self,
+        outputs: Mapping[str, Node],
+        flags: Mapping[str, Node] = {},
+        origin: Origin = Origin.UNKNOWN,
+        in_struct: bool = False,
     ) -> None:
-        self._origin = origin
+        self._origin, self._in_struct = origin, in_struct
         self._flags, outputs = list(flags), {**outputs, **flags}
         self._uses = _count_uses(outputs.values())
         self._texts: dict[Node, dict[str, None]] = {}  # all that each text is matched against
         for node in (node for node in self._uses if isinstance(node, In | Lookup) and node.loose):
             self._texts.setdefault(node.of, {}).update(dict.fromkeys(node.loose))
         self._done: dict[Node, tuple[pl.Expr, int]] = {}
-        self._stages: list[list[pl.Expr]] = []
-        self._outputs = {name: self._compile(node)[0].alias(name) for name, node in outputs.items()}
+        self.stages: list[list[pl.Expr]] = []
+        self.outputs = {name: self._compile(node)[0].alias(name) for name, node in outputs.items()}
 
     def apply(self, frame: pl.LazyFrame, kept: Mapping[str, pl.Expr], watch: Watch | None = None) -> pl.LazyFrame:
         """The kept columns, then the outputs. The flags reach `watch` alone."""
-        for stage in self._stages:
+        for stage in self.stages:
             frame = frame.with_columns(stage)
         if kept:
-            rows = frame.select(*kept.values(), *self._outputs.values())
+            rows = frame.select(*kept.values(), *self.outputs.values())
         else:  # with_columns gives even a constant output a value for every row
-            rows = frame.with_columns(self._outputs.values()).select(map(column, self._outputs))
+            rows = frame.with_columns(self.outputs.values()).select(map(column, self.outputs))
         if watch:
             rows = rows.map_batches(partial(self._shown, watch), streamable=True, validate_output_schema=False)
         return rows.drop(self._flags) if self._flags else rows
@@ -77,12 +92,14 @@ class Program:
             expr = translate(node, of, self._origin, known)
             depth = max(depths)
             # A node without uses was made by a translation, to mention it twice.
-            if self._uses[node] != 1 and not isinstance(node, Column | Const):
+            is_shared = self._uses[node] != 1 and not isinstance(node, Column | Const)
+            # Polars' optimiser overlooks a column that is named within `with_fields`, so it becomes a field first.
+            if is_shared or (self._in_struct and isinstance(node, Column)):
                 name = f"{HIDDEN}{len(self._done)}"
-                if depth == len(self._stages):
-                    self._stages.append([])
-                self._stages[depth].append(expr.alias(name))
-                expr, depth = pl.col(name), depth + 1
+                if depth == len(self.stages):
+                    self.stages.append([])
+                self.stages[depth].append(expr.alias(name))
+                expr, depth = (pl.field if self._in_struct else pl.col)(name), depth + 1
             self._done[node] = expr, depth
         return self._done[node]
 

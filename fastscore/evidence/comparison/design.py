@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -27,18 +28,18 @@ class Design:
     def of(cls, cohort: Cohort, rows: Rows) -> Self:
         texts = sum(not predictor.numeric for predictor in cohort.predictors.values())
         levels = int(np.clip(_LEVELS_IN_ALL // max(texts, 1), 2, _MOST_LEVELS))
-        columns, predictors, terms = [], [], []
-        for name, predictor in cohort.predictors.items():
-            for term, values in _terms(predictor, rows, levels):
-                usable = np.isfinite(values)
-                seen = rows[usable[rows]]
-                if len(seen) and np.ptp(values[seen]):
-                    centred = np.where(usable, values - np.average(values[seen], weights=cohort.weights[seen]), 0)
-                    centred /= np.abs(centred[rows]).max()  # So that squares cannot overflow.
-                    columns.append(centred / np.sqrt(np.average(centred[rows] ** 2, weights=cohort.weights[rows])))
-                    predictors.append(name)
-                    terms.append(term)
-        return cls(np.array(columns).reshape(len(columns), len(cohort.y)).T, predictors, terms)
+        found = [(name, *term) for name, each in cohort.predictors.items() for term in _terms(each, rows, levels)]
+        values = np.array([column for _, _, column in found]).reshape(len(found), len(cohort.y))
+        values[np.isinf(values)] = np.nan
+        varies = np.fmax.reduce(values[:, rows], axis=1) > np.fmin.reduce(values[:, rows], axis=1)
+        values, weights = values[varies], cohort.weights[rows]
+        seen = values[:, rows]
+        values -= (np.nan_to_num(seen) @ weights / (~np.isnan(seen) @ weights))[:, None]
+        np.nan_to_num(values, copy=False)
+        values /= np.abs(values[:, rows]).max(axis=1, keepdims=True)  # So that squares cannot overflow.
+        values /= np.sqrt(values[:, rows] ** 2 @ weights / weights.sum())[:, None]
+        kept = list(compress(found, varies))
+        return cls(values.T, [name for name, _, _ in kept], [term for _, term, _ in kept])
 
     def only(self, names: tuple[str, ...]) -> Floats:
         return self.matrix[:, [name in names for name in self.predictors]]
@@ -53,7 +54,8 @@ def _terms(predictor: Predictor, rows: Rows, levels: int) -> Iterator[tuple[str,
         counts = predictor.values.gather(rows).drop_nulls().rename("level").value_counts()
         codes = counts.sort("count", "level", descending=[True, False])["level"][1 : levels + 1].to_list()
     for code in codes:
-        yield f"{predictor.name} = {code}", predictor.holds(code).astype(float)
+        holds = predictor.holds(code) if code in predictor.special else predictor.among([code])
+        yield f"{predictor.name} = {code}", holds.astype(float)
     if predictor.has_missing:
         yield f"{predictor.name} is missing", predictor.missing().astype(float)
 

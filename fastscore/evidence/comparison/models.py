@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -19,10 +20,11 @@ from fastscore.errors import DataError, FastscoreError, UsageError
 from fastscore.evidence.comparison.attributes import attribute_tree
 from fastscore.evidence.comparison.cohort import Cohort, Rows
 from fastscore.evidence.comparison.design import Design, least_squares
+from fastscore.fitting.calibration import expectancy_of, prediction
 from fastscore.fitting.counting.streaming import floats
 from fastscore.fitting.data.outcome import Floats
-from fastscore.fitting.data.sample import names_of
-from fastscore.fitting.fitter import METHODS, fit
+from fastscore.fitting.data.sample import Sample, names_of
+from fastscore.fitting.fitter import METHODS, bare_fit, fit
 from fastscore.fitting.selection import ALPHA
 
 RIVALS = ("regression_same", "regression", "logistic_same", "logistic", "attribute_tree", "forest")
@@ -51,7 +53,7 @@ class Construction:
     seed: int = 0
     selects: bool = True
     """Whether Burgess's and the z-score method choose their predictors, as a default fit does."""
-    _cards: dict[str, Card] = field(default_factory=dict)
+    _cards: dict[str, tuple[Card, Floats]] = field(default_factory=dict)
 
     @cached_property
     def design(self) -> Design:
@@ -59,18 +61,31 @@ class Construction:
 
     def card(self, name: str) -> Card:
         """A method's card, or a given card with its prediction fitted afresh."""
+        return self._scored(name)[0]
+
+    def _scored(self, name: str) -> tuple[Card, Floats]:
+        """The card and the score of every row. Planning takes most of the time, so it is done once."""
         if name not in self._cards:
-            cohort = self.cohort
-            options: dict[str, Any] = {"weights": cohort.options.get("weights"), "card": self.given.get(name)}
-            options |= {"event": 1 if cohort.binary else None, "ordered": {}}  # the cohort's outcome is coded already
-            if name not in self.given:
-                options = {**cohort.options, "method": name, "columns": list(cohort.predictors), "score_unseen": True}
-            if name in ("burgess", "zscore") and self.selects and not cohort.listed:
-                options["alpha"] = ALPHA
-            if name == "dawes" and not cohort.signed:
-                options |= {"signs": self._learnt_signs(), "scale": "range"}
-            self._cards[name] = fit(cohort.frame[self.rows], cohort.target, counts=False, **options)
+            card, sample = self._fitted(name)
+            scores = engine.with_scores([card], self.cohort.frame.lazy(), keep=[]).select("score").collect().to_series()
+            if sample and not card.prediction:
+                line = prediction(expectancy_of(scores.gather(self.rows), sample), sample, common_weight=True)
+                card = card.model_copy(update={"prediction": line})
+            self._cards[name] = card, floats(scores)
         return self._cards[name]
+
+    def _fitted(self, name: str) -> tuple[Card, Sample | None]:
+        cohort, frame = self.cohort, self.cohort.frame[self.rows]
+        if name in self.given:
+            event = 1 if cohort.binary else None  # the cohort's outcome is coded already
+            data: dict[str, Any] = {"weights": cohort.options.get("weights"), "event": event, "ordered": {}}
+            return fit(frame, cohort.target, card=self.given[name], counts=False, **data), None
+        options = {**cohort.options, "columns": list(cohort.predictors), "score_unseen": True}
+        if name in ("burgess", "zscore") and self.selects and not cohort.listed:
+            options["alpha"] = ALPHA
+        if name == "dawes" and not cohort.signed:
+            options |= {"signs": self._learnt_signs(), "scale": "range"}
+        return bare_fit(frame, cohort.target, name, **options)
 
     def points(self, name: str) -> tuple[Floats, Floats]:
         """Each row's score on a card, and what each of its items earned. NaN where there is none."""
@@ -111,9 +126,10 @@ class Construction:
         return _logistic(x, *known) if name.startswith("logistic") else self._forest(x, *known)
 
     def _predicted(self, name: str) -> Floats:
-        card = self.card(name)
-        scored = engine.with_scores([card], self.cohort.frame.lazy(), keep=[])
-        forecast = floats(scored.select("prediction").collect().to_series())
+        card, scores = self._scored(name)
+        assert card.prediction
+        forecast = card.prediction.intercept + card.prediction.slope * scores
+        forecast = expit(forecast) if card.prediction.link == "logit" else forecast
         return 2 * self.cohort.mean(self.rows) - forecast if self.runs_backwards(name) else forecast
 
     def runs_backwards(self, name: str) -> bool:
