@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _ON_A_VALUE, _ON_A_TEXT, _ON_PLANNING = 1.5e-9, 6e-9, 2e-4  # for each item in each row; for each item in each query
 # What it costs in each row to leave Polars. In the short batches of its stream, threads also queue for the GIL.
 _FROM_A_FRAME, _FROM_A_STREAM = 5e-9, 4e-8
-_TO_CROSS = 2e-9  # for each test that Polars must hand to the loops
+_TO_CROSS = 5e-9  # for each test that Polars must hand to the loops
 FEW_ROWS, _LONG_BATCH = 20_000, 250_000
 _STILL_TO_COME = 4  # a card that has been scored before will be scored so many times as much again
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from shlex import quote
 
 import numpy as np
 import polars as pl
@@ -20,9 +22,22 @@ _CODE = re.compile(r"-[1-9]|-?9+[6-9]|-(7+|8+)")
 def doubts(card: Card, sample: Sample, *, learnt: bool) -> Iterator[str]:
     """`learnt` says whether the outcome shaped the items."""
     predictors = [sample.glimpses[name] for name in card.columns if name in sample.glimpses]
-    yield from doubts_about(predictors, sample)
+    yield from doubts_about([_with_known_codes(predictor, card) for predictor in predictors], sample)
     if sample.outcome and learnt:
         yield from _too_few_rows(len(card.items), sample)
+
+
+def _with_known_codes(predictor: Predictor, card: Card) -> Predictor:
+    """An edited card may set codes apart that the sample was not told of."""
+    entry = card.input_of(predictor.name)
+    items = (item for name, item in card.items.items() if item.columns_read(name) == (predictor.name,))
+    codes = {
+        *(entry.missing_values if entry else ()),
+        *(code for item in items for code in getattr(item, "special", ())),
+    }
+    numbers = [code for code in codes - {*predictor.special} if _CODE.fullmatch(code)]
+    is_number = predictor.values.dtype.is_numeric() and not predictor.order
+    return replace(predictor, special=(*predictor.special, *numbers)) if numbers and is_number else predictor
 
 
 def doubts_about(predictors: Sequence[Predictor], sample: Sample) -> Iterator[str]:
@@ -33,7 +48,7 @@ def doubts_about(predictors: Sequence[Predictor], sample: Sample) -> Iterator[st
         if codes := _likely_codes(predictor):
             yield (
                 f"{name!r} holds {' and '.join(codes)}, apart from its other values. If that is a code and no "
-                f"measurement, fit again with --special {name}={','.join(codes)}."
+                f"measurement, fit again with --special {quote(name + '=' + ','.join(codes))}."
             )
         if predictor.has_infinity:
             yield f"{name!r} holds infinite values. They took no part, and the card leaves their rows unscored."
@@ -67,7 +82,7 @@ def _leak(predictor: Predictor, sample: Sample) -> str | None:
         figure = f"it explains {share:.0%} of the ranks' variance" if share > _TELLING_SHARE else None
     return figure and (
         f"{predictor.name!r} alone nearly gives the outcome away ({figure}). If it was recorded after the outcome, "
-        f"fit again with --exclude {predictor.name}."
+        f"fit again with --exclude {quote(predictor.name)}."
     )
 
 

@@ -192,6 +192,8 @@ def test_doubts_are_noted(method):
     coded = frame.with_columns(x0=pl.when(pl.int_range(pl.len()) % 400 == 0).then(-9).otherwise(pl.col("x0").exp()))
     assert "--special x0=-9" in fs.fit(coded, "y", method).fit.notes[0]
     assert not fs.fit(coded, "y", method, special=[-7, -9]).fit.notes
+    if method == "points":
+        assert not fs.fit(coded, "y", card=fs.fit(coded, "y", method, special=[-7, -9]), refit=True).fit.notes
 
 
 def test_too_many_items_are_noted_first_in_the_report(tmp_path):

@@ -8,7 +8,7 @@ import polars as pl
 
 from fastscore.engine.origin import Origin
 from fastscore.engine.polars.choices import gather
-from fastscore.engine.polars.translate import column, translate
+from fastscore.engine.polars.translate import as_stored, column, translate
 from fastscore.plan.nodes import Binary, Column, Const, In, Lookup, Node, Pick, Steps, Unary, operands, uses_of
 
 HIDDEN = "\N{INVISIBLE SEPARATOR}fastscore "  # starts the names of working columns
@@ -87,7 +87,7 @@ class Program:
                 return expr
 
             for operand in operands(node):  # here, and not from within `translate`, which would double the stack
-                self._compile(operand)
+                self._compile(as_stored(operand))
             known = self._texts.get(node.of, ()) if isinstance(node, In | Lookup) else ()
             expr = translate(node, of, self._origin, known)
             depth = max(depths)

@@ -99,7 +99,7 @@ def translate(node: Node, of: Translate, origin: Origin = Origin.UNKNOWN, known:
         case Cast(type, value):
             return of(value).cast(type, strict=False)  # an unscored row may hold anything
         case Unary(_, "is null", value):
-            return is_null(of(stored := _as_stored(value)), stored.type)
+            return is_null(of(stored := as_stored(value)), stored.type)
         case Unary(_, op, value):
             return _UNARY[op](of(value))
         case Binary():
@@ -109,21 +109,21 @@ def translate(node: Node, of: Translate, origin: Origin = Origin.UNKNOWN, known:
         case Fold():
             return _fold(node, of)
         case In(loose=(_, *_)) | Lookup(loose=(_, *_)):
-            return loosely(node, _as_stored(node.of), of, origin, known)
+            return loosely(node, as_stored(node.of), of, origin, known)
         case In(_, value, keys):
-            return among(of(stored := _as_stored(value)), stored.type, keys)
+            return among(of(stored := as_stored(value)), stored.type, keys)
         case Case():
             return _case(node, of)
         case Steps():
             return _steps(node, of(node.of))
         case Lookup(type, value, table, default):
-            return looked_up(of(stored := _as_stored(value)), stored.type, table, default, type, origin.hash_from)
+            return looked_up(of(stored := as_stored(value)), stored.type, table, default, type, origin.hash_from)
         case Pick(type, position, results):
             return pick(results, type, of(position))
     assert_never(node)
 
 
-def _as_stored(node: Node) -> Node:
+def as_stored(node: Node) -> Node:
     """A category, in place of its text."""
     return node.of if isinstance(node, Cast) and is_category(node.of.type) else node
 

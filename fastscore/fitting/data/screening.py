@@ -26,6 +26,8 @@ def screened(predictor: Predictor, *, chosen: bool) -> Predictor:
     values = predictor.values
     if not predictor.name.strip():
         raise Unusable("has no name")
+    if values.dtype in (pl.Date, pl.Datetime):
+        raise Unusable("holds dates; add an item such as years_between(...) to the card, and --refit it")
     if not usable_type(values.dtype) and values.dtype != pl.Null:
         raise Unusable(f"its type, {values.dtype}, is not one that a card reads")
     # Nearly every column clears itself within its first rows, which saves passes over the rest.
