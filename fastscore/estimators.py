@@ -95,7 +95,7 @@ class CardClassifier(ClassifierMixin, _CardEstimator):  # type: ignore[misc]
         self.method, self.options, self.sample_weight_as = method, options, sample_weight_as
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        frame, y = self._frame(X, reset=True), validate_data(self, y=y, reset=False)
+        y, frame = validate_data(self, y=y), self._frame(X, reset=True)
         check_classification_targets(y)
         if (kind := type_of_target(y)) != "binary":
             raise ValueError(f"Only binary classification is supported, and y is {kind}; use OneVsRestClassifier")
@@ -136,7 +136,7 @@ class CardRegressor(RegressorMixin, _CardEstimator):  # type: ignore[misc]
         self.method, self.options, self.sample_weight_as = method, options, sample_weight_as
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        frame, y = self._frame(X, reset=True), validate_data(self, y=y, reset=False, y_numeric=True).astype(float)
+        y, frame = validate_data(self, y=y, y_numeric=True).astype(float), self._frame(X, reset=True)
         values = np.unique(y)
         # `fit` would take two values for classes, so they go in as 0 and 1, and come back out by this line.
         self._line = (values[0], values[1] - values[0]) if len(values) == 2 else (0.0, 1.0)

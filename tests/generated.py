@@ -63,12 +63,17 @@ def python_reference():
         "Each function also takes [its command's options](cli.md) as keywords: `--header-row 3` is `header_row=3`.\n"
         "[Embedding](embedding.md) has the errors.\n"
     )
-    for name in sorted(set(fs.__all__) - {name for name in fs.__all__ if name.endswith("Error")}, key=str.lower):
+    for name in sorted((name for name in fs.__all__ if not name.endswith("Error")), key=str.swapcase):
         member = getattr(fs, name)
         text = inspect.getdoc(member).partition("\n\nExample:")[0]
         text = re.sub(r"\n {8}", " ", text)
         text = re.sub(rf"\n {{4}}(?:{flags}):.*", "", text) if hasattr(member, "__signature__") else text
-        text = re.sub(r"\n {4}(\w+):", r"\n- `\1`:", text).replace("Args:\n", "").replace("\n    ", "\n")
+        text = (
+            re.sub(r"\n {4}(\w+):", r"\n- `\1`:", text)
+            .replace("Args:\n", "")
+            .replace("Returns:\n    ", "Returns: ")
+            .replace("\n    ", "\n")
+        )
         parameters = [] if inspect.isclass(member) else inspect.signature(member).parameters.values()
         positional = ", ".join(each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD)
         title = name if inspect.isclass(member) else f"{name}({positional})"

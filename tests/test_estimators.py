@@ -15,7 +15,8 @@ import fastscore as fs
 @parametrize_with_checks(
     [fs.CardClassifier(sample_weight_as="frequency"), fs.CardRegressor(sample_weight_as="frequency")]
 )
-def test_scikit_learn_accepts(estimator, check):
+def test_scikit_learn_accepts(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips itself
     check(estimator)
 
 

@@ -95,7 +95,7 @@ def run(
         fs.run("card.yaml", "lake/", "scores/", incremental=True)
     """
     started, mark = time.perf_counter(), Stamp(os.urandom(8).hex(), datetime.now(UTC))
-    sources.check_options(run, read, data)
+    sources.check_options(run, read | {"storage_options": None}, data)  # which serve OUT too
     out, gates = _path(out), Gates(max_invalid, max_missing, max_jump, max_shrink)
     mode = _mode(overwrite=overwrite, incremental=incremental, replace_partitions=replace_partitions, append=append)
     job = Job(

@@ -1,6 +1,6 @@
 """What holds for every unit-weight method: calibration, reproducibility, coverage and errors."""
 
-from datetime import date
+from datetime import date, time
 from decimal import Decimal
 
 import numpy as np
@@ -133,7 +133,8 @@ def test_useless_columns_are_left_out_with_a_reason(frame, method):
         "customer_id": (rows * 7919, "identifier"),
         "email": (rows.cast(str) + "@", "identifier"),
         "town": ((rows // 3).cast(str), "too many"),
-        "day": (date(2020, 1, 1), "type"),
+        "day": (date(2020, 1, 1), "holds dates"),
+        "clock": (time(9), "type"),
         "rownames": (rows * 3 + 61617, "identifier"),
         "contact": (rows * 7919 % 9973 + 4_155_550_000.0, "identifier"),
     }
