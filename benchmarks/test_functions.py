@@ -1,5 +1,8 @@
 """Every public function, on a small and a large table unlike the reference job's: skewed, counted and long-named."""
 
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -26,7 +29,8 @@ def job(request, tmp_path_factory):
     frame, folder = table(max(1000, scaled(request.param))), tmp_path_factory.mktemp("table")
     frame.write_parquet(folder / "table.parquet")
     frame.write_csv(folder / "table.csv")
-    return fs.fit(frame, "y", "points"), frame, folder
+    (card := fs.fit(frame, "y", "points")).save(folder / "card.yaml")
+    return card, frame, folder
 
 
 def fitting(method):
@@ -47,6 +51,8 @@ CALLS = {
     **{method: fitting(method) for method in ("burgess", "kerby", "zscore", "checklist", "points")},
     "dawes": lambda card, frame, folder: fs.fit(frame, method="dawes", signs="amount_0,amount_1,-count_1").fit.rows,
     "kerby from CSV": lambda card, frame, folder: fs.fit(folder / "table.csv", "y", "kerby").fit.rows,
+    "screen": lambda card, frame, folder: fs.screen(folder / "table.parquet", "y").rows,
+    "refit": lambda card, frame, folder: fs.fit(folder / "table.parquet", card=card, refit=True).fit.rows,
     "compare": lambda card, frame, folder: fs.compare(folder / "table.parquet", "y").counts["rows"],
 }
 
@@ -55,3 +61,27 @@ CALLS = {
 def test_function(benchmark, job, name):
     benchmark.group = f"functions, {job[1].height:,} rows"
     assert benchmark.pedantic(CALLS[name], job, rounds=1 if name == "compare" else 4) == job[1].height
+
+
+COMMANDS = {
+    "show": "show card.yaml",
+    "export": "export card.yaml --to sql --data table.parquet",
+    "run": "run card.yaml table.parquet -o scored --overwrite",
+    "check": "check card.yaml table.parquet",
+    "drift": "drift card.yaml table.parquet",
+    "evaluate": "evaluate card.yaml table.parquet --target y",
+    "evaluate --html": "evaluate card.yaml table.parquet --target y --html page.html",
+    "screen": "screen table.parquet --target y",
+    "kerby": "fit table.parquet --target y --method kerby -o fitted.yaml",
+    "points": "fit table.parquet --target y --method points -o fitted.yaml",
+    "points --html": "fit table.parquet --target y --method points -o fitted.yaml --html page.html",
+    "compare": "compare table.parquet --target y",
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_command(benchmark, job, name):
+    benchmark.group = f"commands, {job[1].height:,} rows"
+    command = [sys.executable, "-m", "fastscore", *COMMANDS[name].split()]
+    options = {"cwd": job[2], "capture_output": True, "check": True}
+    assert benchmark.pedantic(subprocess.run, (command,), options, rounds=1 if name == "compare" else 2).stdout

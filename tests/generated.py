@@ -11,7 +11,6 @@ import typer
 import fastscore as fs
 from fastscore.card.schema import json_schema
 from fastscore.cli.app import build_app
-from fastscore.fitting.options import FitOptions
 from fastscore.flags import flag_of
 from fastscore.sources.options import ReadOptions
 
@@ -52,32 +51,31 @@ def cli_reference():
         own = described(option for option in options[name] if uses[option] == 1)
         page += f"\n## {name}\n\n`{usage}`\n\n{about}\n\n{own}- [Shared](#shared-options): {', '.join(shared)}\n"
     shared = described(option for option in uses if uses[option] > 1 and option not in reading)
-    return f"{page}\n## Shared options\n\n{shared}\n## Reading options\n\n{described(reading)}"
+    elsewhere = (ROOT / "docs/reading.md").read_text(encoding="utf-8")
+    rest = [option for option in reading if f"| `{option[0].split()[0]}" not in elsewhere]
+    page += f"\n## Shared options\n\n{shared}"
+    return f"{page}\n## Reading options\n\n[Those for text files](reading.md#options), and:\n\n{described(rest)}"
 
 
 def python_reference():
-    """Without the keywords that are the command line's flags, and described there."""
-    flags = "|".join({*FitOptions.__annotations__, *ReadOptions.__annotations__})
+    """Without the keywords that the command line's page describes as flags."""
+    commands = typer.main.get_command(build_app()).commands.values()
+    known = {"data", "card", "constants", *(param.name for command in commands for param in command.params)}
     page = (
-        "# Python\n\nFrom the docstrings, which also have examples. `python -m tests.generated` writes this page.\n"
-        "Each function also takes [its command's options](cli.md) as keywords: `--header-row 3` is `header_row=3`.\n"
-        "[Embedding](embedding.md) has the errors.\n"
+        "# Python\n\nFrom the docstrings; `help` also gives every keyword and an example. `python -m tests.generated` "
+        "writes this page.\n\n`card` is a card or its file, and `data` a frame or files. A function takes "
+        "[its command's options](cli.md) as keywords:\n`--header-row 3` is `header_row=3`. "
+        "[Embedding](embedding.md#errors) has the errors.\n"
     )
     for name in sorted((name for name in fs.__all__ if not name.endswith("Error")), key=str.swapcase):
         member = getattr(fs, name)
-        text = inspect.getdoc(member).partition("\n\nExample:")[0]
-        text = re.sub(r"\n {8}", " ", text)
-        text = re.sub(rf"\n {{4}}(?:{flags}):.*", "", text) if hasattr(member, "__signature__") else text
-        text = (
-            re.sub(r"\n {4}(\w+):", r"\n- `\1`:", text)
-            .replace("Args:\n", "")
-            .replace("Returns:\n    ", "Returns: ")
-            .replace("\n    ", "\n")
-        )
+        text = inspect.getdoc(member).partition("\n\nExample:")[0].replace("\n" + " " * 8, " ")
+        text = re.sub(rf"\n {{4}}(?:{'|'.join(known)}):.*", "", text)
+        text = re.sub(r"\n {4}(\w+):", r"\n- `\1`:", text).replace("Args:\n", "").replace("Args:", "")
+        text = re.sub(r"\n{3,}", "\n\n", text.replace("Returns:\n    ", "Returns: ").replace("\n    ", "\n")).strip()
         parameters = [] if inspect.isclass(member) else inspect.signature(member).parameters.values()
         positional = ", ".join(each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD)
-        title = name if inspect.isclass(member) else f"{name}({positional})"
-        page += f"\n## `{title}`\n\n{text}\n"
+        page += f"\n## `{name if inspect.isclass(member) else f'{name}({positional})'}`\n\n{text}\n"
     return page
 
 

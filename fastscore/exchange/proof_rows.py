@@ -23,6 +23,7 @@ from fastscore.plan.nodes import INTEGER, TEXT, Column, Const, Node, Type
 from fastscore.plan.values import located
 
 MOST_COMBINATIONS = 2_000  # of the values of one item's columns
+MOST_APART = 200  # columns that are varied one at a time
 POOL = 2_000  # random rows among which to look for the ends of each band
 PREFIX = "expected_"
 _DATES = [date(1980, 2, 29), date(2000, 12, 31), date(2020, 3, 1), date(2026, 2, 28)]
@@ -64,7 +65,7 @@ def proof_rows(plans: Sequence[Plan], reasons: int = 0, keep: Mapping[str, Type]
             settle(base, columns_in(card.applies), card, negate(plan.reach.aside))
         for item in plan.items:
             settle(base, item.columns, card, negate(is_null(item.points)))
-        changes: list[Row] = [{}, *({name: value} for name in card.columns for value in values[name])]
+        changes: list[Row] = [{}, *_each_value(card.columns, values, usable)]
         for item in plan.items:
             if len(columns := card.columns_behind(item.columns)) > 1:
                 changes += _combinations(columns, {name: [*usable[name], None] for name in columns}, chance)
@@ -79,6 +80,17 @@ def proof_rows(plans: Sequence[Plan], reasons: int = 0, keep: Mapping[str, Type]
     extra = {name: type for name, type in ({"row": INTEGER} | dict(keep)).items() if name not in rows.schema}
     keys = [_key(type).alias(name) for name, type in extra.items() if not name.startswith(PREFIX)]
     return collect_scores(cards, rows.select(*keys, pl.all()), Extras(True, reasons, PREFIX), None)
+
+
+def _each_value(
+    columns: Sequence[str], values: Mapping[str, list[Any]], usable: Mapping[str, list[Any]]
+) -> Iterator[Row]:
+    """A row for each. Past `MOST_APART` columns several share a row, or the table would grow with their square."""
+    for first in range(min(len(columns), MOST_APART)):
+        together = columns[first::MOST_APART]
+        for is_usable in (True, False):  # apart, so that the usable values still get a score
+            cells = ([(name, x) for x in values[name] if (x in usable[name]) == is_usable] for name in together)
+            yield from (dict(filter(None, row)) for row in itertools.zip_longest(*cells))
 
 
 def _distinct(changes: Iterable[Row], base: Row) -> Iterable[Row]:

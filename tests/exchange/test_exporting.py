@@ -186,3 +186,12 @@ def test_sqlite_reads_the_text_that_an_imported_csv_leaves_in_a_column_of_number
 
         assert scores(None) == [0, 1, 7, 7, None]
         assert scores({"x": pl.Int64})[:4] == [0, 1, 7, 7]
+
+
+def test_the_proof_of_a_wide_card_grows_in_one_direction(tmp_path):
+    card = fs.Card.from_dict({"version": 1, "name": "wide", "items": {f"x{at}": {"cuts": [5]} for at in range(450)}})
+    fs.export(card, "sql", test_rows=tmp_path / "proof.parquet")
+    proof = pl.read_parquet(tmp_path / "proof.parquet")
+    scored = proof.drop_nulls("expected_score")
+    assert proof.height < 2000
+    assert all(proof[name].has_nulls() and {4.999999999999999, 5} <= set(scored[name]) for name in card.columns)

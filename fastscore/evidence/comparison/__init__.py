@@ -69,7 +69,7 @@ def compare(
         models: Their names. Default: all that suit the outcome.
         metric: What ranks them: gini, r or mae.
         event: As for `fit`, like `columns`, `exclude`, `categorical`, `signs`, `special`, `ordered`, `weights`
-        and `frequency`.
+            and `frequency`.
         folds: The folds, or with `time` the forecasts. Default: 5.
         repeats: Random splits, each with a `holdout` share.
         validation: Fit on all of `data`, and judge on this.
