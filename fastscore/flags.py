@@ -14,7 +14,7 @@ _SWITCHES = (
     "delta",
     "intercept",
 )
-_WORDS = "none|first|last|whole|fraction|dmy|mdy|cp125\\d|range|sd|sql|pmml|points|[.,](?= )"
+_WORDS = "none|first|last|whole|fraction|dmy|mdy|cp125\\d|range|sd|sql|pmml|points|VALUE|[.,](?= )"
 _VALUE = rf"(?: (\d+(?:\.\d+)?(?!\w)|(?:{_WORDS})(?!\w)))?"
 _FLAG = re.compile(rf"""(?<![\w'"/=-])(?<!export )(?<!`fit )--([a-z][a-z-]*[a-z])(?![\w/]){_VALUE}""")
 
@@ -39,6 +39,6 @@ def with_keywords(message: str) -> str:
         if key in _SWITCHES or key.startswith("no_"):
             return f"{key.removeprefix('no_')}={key in _SWITCHES}" + (f" {value}" if value else "")
         key = "constants" if key == "constant" else key
-        return key if value is None else f"{key}={value if value[0].isdigit() else repr(value)}"
+        return key if value is None else f"{key}={value if value[0].isdigit() or value.isupper() else repr(value)}"
 
     return _FLAG.sub(keyword, message)

@@ -59,6 +59,8 @@ def score(card: Cards, frame: Any, **options: Unpack[ScoreOptions]) -> Any:
     Example:
         fs.score("card.yaml", "applicants.csv", reasons=2)
     """
+    if hasattr(frame, "iloc") and frame.ndim == 1:  # one row of a pandas frame
+        return type(frame)(score(card, dict(frame), **options), name=frame.name)
     read: Any = dict(options)
     extras = Extras(read.pop("points", False), read.pop("reasons", 0) or 0, read.pop("prefix", "") or "")
     keep = [keep] if isinstance(keep := read.pop("keep", None), str) else keep

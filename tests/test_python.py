@@ -40,6 +40,7 @@ def people():
     ("message", "expected"),
     [
         ("pass --header-row 0 or --keep", "pass header_row=0 or keep"),
+        ("name it with --event VALUE", "name it with event=VALUE"),
         ("pass --overwrite", "pass overwrite=True"),
         ("pass --percent fraction", "pass percent='fraction'"),
         ("the column '--keep' and a--b", "the column '--keep' and a--b"),
@@ -86,6 +87,25 @@ def test_records_score_as_a_frame_does():
     ]
     expected = fs.score(CARD, pl.DataFrame(records, schema={"age": float, "home": str}))["score"].to_list()
     assert [fs.score(CARD, record)["score"] for record in records] == expected
+
+
+def test_an_odd_record_is_scored_and_leaves_no_trace():
+    assert fs.score(CARD, {"age": 10**40, "home": 3})["score"] == 5
+    assert fs.score(CARD, {"age": 2**60, "home": None})["score"] == 12
+    assert fs.score(CARD, {"age": "old", "home": "owner"})["unscored"] == "invalid: age"
+
+
+def test_a_truth_matches_its_name():
+    card = fs.Card.from_dict({"version": 1, "name": "a", "items": {"a": {"when": "a = 'True'"}}})
+    assert [record["score"] for record in fs.score(card, [{"a": True}, {"a": False}])] == [1, 0]
+
+
+def test_records_from_pandas_and_numpy():
+    pd = pytest.importorskip("pandas")
+    assert fs.score(CARD, {"age": pd.NA, "home": np.str_("owner")})["score"] == 4
+    assert fs.score(CARD, pd.Series({"age": np.int8(31), "home": "renter"})).loc["score"] == 3
+    with pytest.raises(fs.DataError, match="pass columns as a frame"):
+        fs.score(CARD, {"age": np.arange(2), "home": "owner"})
 
 
 def test_records_hold_dates_and_records():

@@ -1,5 +1,6 @@
 """Dicts as a frame. A card's records get the same column types whatever they lack, so one plan serves them all."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
@@ -11,11 +12,12 @@ import polars as pl
 
 from fastscore.card import Card
 from fastscore.card.absence import absence, roots_of
-from fastscore.card.needs import needs_of
+from fastscore.card.needs import Need, needs_of
+from fastscore.card.numbers import NUMBER
 from fastscore.errors import DataError
 
 Record = Mapping[str, Any]
-_ABSENT, _EXACT = object(), 2**53
+_ABSENT, _EXACT, _LONGEST = object(), 2**53, 2**127
 _KINDS = {"text": pl.String(), "date": pl.Date()}
 
 
@@ -25,21 +27,20 @@ def are_records(data: object) -> bool:
 
 def as_frame(records: Sequence[Record], cards: tuple[Card, ...]) -> pl.DataFrame:
     """The cards' columns. A key that only some records lack is missing there."""
-    types, columns = _usual_types(cards), []
-    for name in types:
+    columns = []
+    for name, need in _needs(cards).items():
         values = [_value(record, name) for record in records]
         if all(value is _ABSENT for value in values):
             raise DataError(
                 str(absence("the record", {key for record in records for key in record} - {*roots_of(name)}, [name]))
             )
-        columns.append(_column(name, [None if value is _ABSENT else value for value in values], types))
+        columns.append(_column(name, [None if value is _ABSENT else value for value in values], need))
     return pl.DataFrame(columns, height=len(records))
 
 
 @lru_cache(maxsize=32)
-def _usual_types(cards: tuple[Card, ...]) -> dict[str, pl.DataType]:
-    """As the cards suggest, until a record shows otherwise."""
-    return {name: _KINDS.get(need.kind, pl.Float64()) for name, need in needs_of(cards).items()}
+def _needs(cards: tuple[Card, ...]) -> dict[str, Need]:
+    return needs_of(cards)
 
 
 def _value(record: Record, name: str) -> Any:
@@ -51,29 +52,41 @@ def _value(record: Record, name: str) -> Any:
     return _ABSENT
 
 
-def _column(name: str, values: list[Any], types: dict[str, pl.DataType]) -> pl.Series:
-    values = [value.item() if hasattr(value, "item") else value for value in values]  # NumPy's scalars
-    values = [None if isinstance(value, float) and value != value else value for value in values]
+def _column(name: str, values: list[Any], need: Need) -> pl.Series:
+    values = list(map(_plain, values))
     present = [value for value in values if value is not None]
     if not present:
-        return pl.Series(name, values, types[name])
-    if all(isinstance(value, Real | Decimal) for value in present):
-        is_long = all(isinstance(value, Integral) for value in present) and max(map(abs, present)) > _EXACT
-        column = pl.Series(name, values) if is_long else pl.Series(name, [_real(value) for value in values], pl.Float64)
-    elif all(isinstance(value, datetime) for value in present) or all(type(value) is date for value in present):
-        column = pl.Series(name, values)
-    elif all(isinstance(value, str | Real | Decimal | date) for value in present):
-        column = pl.Series(name, [_text(value) for value in values], pl.String)
-    else:
-        kind = type(next(value for value in present if not isinstance(value, str | Real | Decimal | date))).__name__
+        return pl.Series(name, values, _KINDS.get(need.kind, pl.Float64()))
+    if all(isinstance(value, Real | Decimal) for value in present) and not _needs_words(need):
+        is_long = all(isinstance(value, Integral) for value in present) and _EXACT < max(map(abs, present)) < _LONGEST
+        return pl.Series(name, values, pl.Int128) if is_long else pl.Series(name, list(map(_real, values)), pl.Float64)
+    if all(isinstance(value, datetime) for value in present) or all(type(value) is date for value in present):
+        return pl.Series(name, values)
+    for value in (value for value in present if not isinstance(value, str | Real | Decimal | date)):
+        kind = type(value).__name__
         raise DataError(f"{name!r} holds a {kind}, but a record has one value for each key; pass columns as a frame")
-    types[name] = column.dtype
-    return column
+    return pl.Series(name, [_text(value, need) for value in values], pl.String)
+
+
+def _needs_words(need: Need) -> bool:
+    """Then a number is one more text, which may well be invalid, and no reason to refuse the call."""
+    return need.kind == "text" and (need.spelt or not all(map(NUMBER.fullmatch, need.levels | need.quoted)))
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars as Python's, and each kind of gap as None."""
+    value = value.item() if getattr(value, "ndim", None) == 0 else value
+    pandas = sys.modules.get("pandas")
+    is_gap = pandas and (value is pandas.NA or value is pandas.NaT)
+    return None if is_gap or (isinstance(value, float) and value != value) else value
 
 
 def _real(value: Any) -> float | None:
     return None if value is None else float(value)
 
 
-def _text(value: Any) -> str | None:
-    return None if value is None else str(int(value) if isinstance(value, bool) else value)
+def _text(value: Any, need: Need) -> str | None:
+    if isinstance(value, bool) and {"true", "false"} & {text.lower() for text in need.texts}:
+        return str(value).lower()
+    is_whole = isinstance(value, bool) or (isinstance(value, float) and value.is_integer())
+    return None if value is None else str(int(value) if is_whole else value)
