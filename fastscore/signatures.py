@@ -17,8 +17,6 @@ def spelt_out(function: F) -> F:
         for key, (hint, _) in hints.items()
     ]
     function.__signature__ = inspect.signature(function).replace(parameters=[*own, *keywords])  # type: ignore[attr-defined]
-    described = "".join(
-        f"        {key}: {flag.help.removesuffix(' Repeatable.')}\n" for key, (_, flag) in hints.items()
-    )
-    function.__doc__ = (function.__doc__ or "").replace("\n    Returns:", f"{described}\n    Returns:", 1)
+    described = "".join(f"    {key}: {flag.help.removesuffix(' Repeatable.')}\n" for key, (_, flag) in hints.items())
+    function.__doc__ = (inspect.getdoc(function) or "").replace("\nReturns:", f"{described}\nReturns:", 1)
     return function

@@ -133,6 +133,12 @@ def test_one_row_moves_a_small_bin_little(gaps):
     assert min(min(each["bin_iv"]) for card in cards for each in card.fit.items.values()) >= 0
 
 
+def test_a_lone_gap_stays_near_neutral(shared):
+    cards = (fs.fit(shared / f"faults/one_gap_{outcome}.csv", "bad", "points") for outcome in ("good", "bad"))
+    good, bad = (card.items["x"].missing_points for card in cards)
+    assert 0 <= good - bad < 10
+
+
 GRADES = list("GFEDCBA")[::-1]
 
 
