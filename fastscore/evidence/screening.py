@@ -12,7 +12,7 @@ from fastscore import sources
 from fastscore.card import Card
 from fastscore.display import Shown
 from fastscore.errors import UsageError
-from fastscore.evidence.metrics import Ranking
+from fastscore.evidence.metrics import Ranking, share_below
 from fastscore.evidence.psi import psi_terms
 from fastscore.fitting.additive.binning import Binning, best_binning, usual_share
 from fastscore.fitting.additive.entries import item_of, listed_bins, statistics_of
@@ -118,7 +118,7 @@ def screen(data: Data, target: str, *, validation: Data | None = None, **options
 
 def _each_binned(sample: Sample) -> dict[str, _Binned]:
     code, glimpsed = coder(sample, {}), some_rows(sample.rows, _ROWS_TO_CORRELATE)
-    weights = np.ones(sample.rows) if sample.weights is None else sample.weights
+    weights = sample.every_weight
     events, least = weights * sample.require_outcome().values, usual_share(sample.real_rows) * sample.real_rows
     rate = events.sum() / weights.sum()
 
@@ -162,8 +162,7 @@ def _places(prebins: Prebins, curve: Curve) -> Floats:
     """What stands for each code in a correlation: a number's rank, with gaps in the middle, or a level's effect."""
     if not prebins.ordered:
         return curve.effect
-    rows = curve.rows[: prebins.ordinary]
-    return np.concatenate([(rows.cumsum() - rows / 2) / rows.sum(), np.full(prebins.size - prebins.ordinary, 0.5)])
+    return np.concatenate([share_below(curve.rows[: prebins.ordinary]), np.full(prebins.size - prebins.ordinary, 0.5)])
 
 
 def _closest(binned: Mapping[str, _Binned]) -> dict[str, Entry]:

@@ -212,7 +212,7 @@ def _count(
             if (weight := times(rows, relative)) is not None and not weight.all():
                 batch = batch.filter(weight > 0)
                 rows, relative = weighting.read(batch)
-            weight = times(rows, relative)
+                weight = times(rows, relative)
             if batch.height:
                 measures = {"rows": rows, "weight": weight, "squares": times(weight, relative)}
                 sums.add(batch, groups.code(batch), groups.count, measures)

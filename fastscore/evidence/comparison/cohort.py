@@ -124,7 +124,7 @@ def load_cohort(
         target,
         outcome.event,
         outcome.values,
-        np.ones(sample.rows) if sample.weights is None else sample.weights,
+        sample.every_weight,
         screening.rows,
         sample.each(lambda predictor: predictor, screen=False),
         tuple(name for name in usable if name in signs),

@@ -58,8 +58,8 @@ def evaluate(
         fs.evaluate("card.yaml", "applicants.csv", target="defaulted").metrics["auc"]
     """
     sources.check_options(evaluate, read, data)
-    cards, rivals = as_cards(card), [] if against is None else [as_card(against)]
-    everyone = bound([*([as_card(card)] if rivals else cards), *rivals], read)
+    cards, rivals = (as_cards(card), ()) if against is None else ((as_card(card),), (as_card(against),))
+    everyone = bound([*cards, *rivals], read)
     cards = everyone[:1] if rivals else everyone
     target, weights, frequency = (source_of(name, read) for name in (target, weights, frequency))
     if target is None and (event is not None or rivals):

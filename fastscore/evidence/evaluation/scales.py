@@ -50,7 +50,7 @@ def _correlations(cards: Sequence[Card], origins: Sequence[float], scans: Scans,
             cards, lazy.with_columns(**copies), keep=list(copies), work=engine.Workload(scans.rows)
         )
         for batch in batches(scored):
-            rows, relative = (np.ones(batch.height) if each is None else each for each in weighting.read(batch))
+            rows, relative = weighting.read_every(batch)
             x = np.column_stack([batch[f"{card.name}_score"].cast(pl.Float64) for card in cards]) - origins
             known, x, weight = 1.0 - np.isnan(x), np.nan_to_num(x), rows * relative
             terms = (

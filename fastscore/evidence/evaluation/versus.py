@@ -33,7 +33,7 @@ def joint_sums(cards: tuple[Card, Card], scans: Scans, target: Target, weighting
         with naming_file(path):
             scored = engine.with_scores(pair, lazy.with_columns(**copies), keep=list(copies), work=work)
         for batch in batches(scored.drop_nulls(_SCORES)):
-            rows, relative = (np.ones(batch.height) if each is None else each for each in weighting.read(batch))
+            rows, relative = weighting.read_every(batch)
             y = target.read(batch[_TARGET])
             sums = {"rows": rows, "known": rows * relative, "known_squared": rows * relative**2}
             sums |= {"y": sums["known"] * y, "y_squared": sums["known_squared"] * y}

@@ -14,6 +14,7 @@ from fastscore.card.base import suggestion
 from fastscore.errors import DataError, UsageError
 from fastscore.fitting.data.outcome import (
     Event,
+    Floats,
     Outcome,
     as_levels,
     as_text,
@@ -69,6 +70,11 @@ class Sample:
     left_out: dict[str, str] = field(default_factory=dict)
     glimpses: dict[str, Predictor] = field(default_factory=dict)
     """The `glimpsed` rows of each predictor that was read."""
+
+    @property
+    def every_weight(self) -> Floats:
+        """`weights`, spelt out where they are all 1."""
+        return np.ones(self.rows) if self.weights is None else self.weights
 
     @cached_property
     def size(self) -> float:

@@ -52,6 +52,11 @@ class Weighting:
             )
         return frequency, None if self.weights is None else _read("--weights", self.weights, copies[_WEIGHT])
 
+    def read_every(self, copies: pl.DataFrame) -> tuple[Floats, Floats]:
+        """The same, spelt out where they are all 1."""
+        frequency, weights = (np.ones(copies.height) if each is None else each for each in self.read(copies))
+        return frequency, weights
+
 
 def times(left: Measure, right: Measure) -> Measure:
     if left is None or right is None:

@@ -43,7 +43,7 @@ def fit(sample: Sample, *, max_items: int = 10, max_points: int = 1, min_leaf: f
     predictors = prebin(sample, {})
     if not predictors:
         return Draft({})
-    weights = np.ones(sample.rows) if sample.weights is None else sample.weights
+    weights = sample.every_weight
     counts = weights if sample.counts is None else sample.counts
     target = outcome.values if outcome.binary else as_ranks(outcome.values, weights)
 

@@ -67,7 +67,7 @@ def fit(
     predictors = prebin(sample, given)
     if not predictors:
         return Draft({})
-    weights = np.ones(sample.rows) if sample.weights is None else sample.weights
+    weights = sample.every_weight
 
     def term_of(curve: Curve) -> Effect:
         prebins = curve.prebins

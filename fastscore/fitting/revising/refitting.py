@@ -41,7 +41,7 @@ def refitted(card: Card, sample: Sample) -> Draft:
     if not scored.any() or not np.ptp(outcome.values[scored]):
         raise DataError("the card scores too few rows to tell outcomes apart; `fastscore check CARD DATA` shows why")
     sample, coded = sample.at(scored), coded.filter(scored)
-    weights, y = np.ones(sample.rows) if sample.weights is None else sample.weights, outcome.values[scored]
+    weights, y = sample.every_weight, outcome.values[scored]
     y = y if outcome.binary else as_ranks(y, weights)
 
     codings = [_coding(card, name, coded) for name in card.items]
